@@ -1,0 +1,69 @@
+"""Checks on users' values, made once at the boundary because compiled code makes none."""
+
+import difflib
+import hashlib
+import math
+import numbers
+import os
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .compiled.random import Random
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a float, if it is finite and from `low` to `high`."""
+    is_number = type(value) is float or isinstance(value, numbers.Real | np.bool_)
+    if not (is_number and low <= value <= high and abs(value) < 1e308):
+        raise ValueError(f"{name} must be a finite number{_span(low, high)}, not {shown(value)}")
+    return float(value)
+
+
+def positive(name: str, value: Any, high: float = math.inf) -> float:
+    """`value` as a float, if it is finite, above 0 and at most `high`."""
+    if number(name, value) <= 0:
+        raise ValueError(f"{name} must be above 0, not {shown(value)}")
+    return number(name, value, 0, high)
+
+
+def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    """`value` as an int, if it is whole (as 1e6 is) and from `low` to `high`."""
+    is_whole = type(value) is int or (
+        isinstance(value, numbers.Real) and not isinstance(value, bool) and value % 1 == 0
+    )
+    if not (is_whole and low <= value <= high):
+        raise ValueError(f"{name} must be a whole number{_span(low, high)}, not {shown(value)}")
+    return int(value)
+
+
+def seeded(seed: int | None) -> Random:
+    """A random source for compiled code; with no seed, an unpredictable one."""
+    entropy = os.urandom(8) if seed is None else hex(whole("seed", seed, 0)).encode()
+    # Hashed, so that the streams of related seeds do not overlap.
+    return np.frombuffer(hashlib.blake2b(entropy, digest_size=8).digest(), np.uint64).copy()
+
+
+def unknown(kind: str, name: Any, known: Iterable[Any]) -> ValueError:
+    """The error for a name that is not among `known`, with the likeliest meaning."""
+    choices = [str(choice) for choice in known]
+    if close := difflib.get_close_matches(str(name)[:100], choices, n=1):
+        advice = f"did you mean {shown(close[0])}?"
+    elif choices:
+        advice = "choose from " + ", ".join(choices[:20]) + (", ..." if choices[20:] else "")
+    else:
+        advice = "there are none"
+    return ValueError(f"unknown {kind} {shown(name)}: {advice}")
+
+
+def shown(value: Any) -> str:
+    """A user's value for a message: short, and with control characters escaped."""
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _span(low: float, high: float) -> str:
+    if high < math.inf:
+        return f" from {low:,.12g} to {high:,.12g}"
+    return f", {low:,.12g} or more" if low > -math.inf else ""

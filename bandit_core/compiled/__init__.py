@@ -1,0 +1,11 @@
+"""Numba's machinery, kept here so that rules, games and the search read as plain Python.
+
+`objects` and `functions` make Python callable from compiled code, `kernels` compiles and caches
+it, and `lanes`, `bits` and `random` are the primitives that it computes with.
+"""
+
+from .functions import inline
+from .kernels import kernel
+from .objects import PYTHON_ONLY, Compilable, derived
+
+__all__ = ["PYTHON_ONLY", "Compilable", "derived", "inline", "kernel"]

@@ -1,0 +1,52 @@
+"""Decorators that make a function callable from compiled code."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba.core import types
+from numba.extending import lower_builtin, register_jitable, type_callable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime there is no reference counting, and so no allocating either.
+JIT_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+INLINE_OPTIONS = {**JIT_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+
+def inline(function: Function) -> Function:
+    """Let compiled code call `function`, which stays an ordinary function in the interpreter."""
+    register_jitable(**INLINE_OPTIONS)(function)
+    return function
+
+
+def implements(
+    function: Callable[..., Any], *accepts: Any, returns: Any
+) -> Callable[[Function], Function]:
+    """Give `function` a compiled form that is written in LLVM instructions.
+
+    Each of `accepts` is a class of Numba types. `returns` is a type, or a function from the
+    arguments' types to one. The decorated function gets (context, builder, signature, values).
+    """
+
+    def register(emit: Function) -> Function:
+        def infer(*given: Any) -> Any:
+            if len(given) == len(accepts) and all(map(isinstance, given, accepts)):
+                return returns if isinstance(returns, types.Type) else returns(*given)
+            return None
+
+        # Numba binds a call to the typer's own signature, so it cannot take *args.
+        typers = {
+            1: lambda a: infer(a),
+            2: lambda a, b: infer(a, b),
+            3: lambda a, b, c: infer(a, b, c),
+        }
+        type_callable(function)(lambda _: typers[len(accepts)])
+        lower_builtin(function, *accepts)(emit)
+        return emit
+
+    return register
+
+
+def compiled_only() -> RuntimeError:
+    """The error for a primitive that was called from the interpreter."""
+    return RuntimeError("this function exists only in compiled code: call it through a kernel")

@@ -1,0 +1,245 @@
+"""Eight float64 values that compiled code computes with at once, in vector registers.
+
+Arithmetic mixes lanes with plain numbers. A comparison gives a mask: an integer with one bit for
+each lane. LLVM maps the lanes onto whatever vector unit the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import models, register_model
+
+from .functions import compiled_only, implements
+
+LANES = 8
+ALL_LANES = (1 << LANES) - 1
+Lanes: TypeAlias = Any
+
+FLOATS = ir.VectorType(ir.DoubleType(), LANES)
+WORDS = ir.VectorType(ir.IntType(64), LANES)
+_INDEX = ir.IntType(32)
+_MANTISSA_BITS = 52
+_EXPONENT_BIAS = 1023
+
+
+class LanesType(types.Type):
+    """Numba's name for lanes."""
+
+
+lanes_type = LanesType("lanes")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, owner: LanesType) -> None:
+        super().__init__(manager, owner, FLOATS)
+
+
+def spread(number: float) -> Lanes:
+    """`number` in every lane."""
+    raise compiled_only()
+
+
+def load(row: Any) -> Lanes:
+    """The first eight numbers of a contiguous array."""
+    raise compiled_only()
+
+
+def store(row: Any, values: Lanes) -> None:
+    """Write `values` to the first eight places of a contiguous float64 array."""
+    raise compiled_only()
+
+
+def add_at(row: Any, lane: int, amount: float) -> None:
+    """`row[lane] += amount`, written as a whole row: a `load` after a narrower write stalls."""
+    raise compiled_only()
+
+
+def gather(table: Any, places: Lanes) -> Lanes:
+    """`table[place]` for each lane. The places must be whole numbers within the table."""
+    raise compiled_only()
+
+
+def where(mask: int, chosen: Lanes, otherwise: Lanes) -> Lanes:
+    """`chosen` in the lanes of `mask`, `otherwise` in the rest."""
+    raise compiled_only()
+
+
+def maximum(values: Lanes, bound: Lanes) -> Lanes:
+    """The larger of the two in each lane; `bound` where a value is NaN."""
+    raise compiled_only()
+
+
+def minimum(values: Lanes, bound: Lanes) -> Lanes:
+    """The smaller of the two in each lane; `bound` where a value is NaN."""
+    raise compiled_only()
+
+
+def largest(values: Lanes) -> Lanes:
+    """The largest of `values`, in every lane."""
+    raise compiled_only()
+
+
+def sqrt(values: Lanes) -> Lanes:
+    """The square root of each lane."""
+    raise compiled_only()
+
+
+def floor(values: Lanes) -> Lanes:
+    """Each lane rounded down."""
+    raise compiled_only()
+
+
+def binary_exponent(values: Lanes) -> Lanes:
+    """`floor(log2(value))` for positive, normal values."""
+    raise compiled_only()
+
+
+def times_power_of_two(values: Lanes, exponents: Lanes) -> Lanes:
+    """`value * 2**exponent` for whole exponents from -1022 to 1023."""
+    raise compiled_only()
+
+
+def repeat(builder: Any, scalar: Any, times: int = LANES) -> Any:
+    """Emit an LLVM vector that holds `scalar` in each place."""
+    vector = builder.insert_element(ir.VectorType(scalar.type, times)(None), scalar, _INDEX(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, times)([0] * times))
+
+
+def _as_lanes(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+    return [
+        value
+        if kind == lanes_type
+        else repeat(builder, context.cast(builder, value, kind, types.float64))
+        for kind, value in zip(kinds, values, strict=True)
+    ]
+
+
+def _define(function: Any, arity: int, emit: Callable[..., Any], returns: Any = lanes_type) -> None:
+    """Implement `function` on lanes by `emit(builder, *vectors)`; one operand may be a number."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *_as_lanes(context, builder, signature.args, values))
+
+    mixed = [(LanesType, types.Number), (types.Number, LanesType)] if arity == 2 else []
+    for accepts in [(LanesType,) * arity, *mixed]:
+        implements(function, *accepts, returns=returns)(lower)
+
+
+def _arithmetic(instruction: str) -> Callable[..., Any]:
+    return lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",))
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        mask = builder.bitcast(builder.fcmp_ordered(symbol, a, b), ir.IntType(LANES))
+        return builder.zext(mask, ir.IntType(64))
+
+    return emit
+
+
+def _keep_if(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
+
+
+def _llvm_function(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, vector: Any) -> Any:
+        shape, full_name = ir.FunctionType(FLOATS, [FLOATS]), f"llvm.{name}.v{LANES}f64"
+        function = cgutils.get_or_insert_function(builder.module, shape, full_name)
+        return builder.call(function, [vector])
+
+    return emit
+
+
+def _emit_largest(builder: Any, vector: Any) -> Any:
+    for distance in (4, 2, 1):
+        partners = ir.VectorType(_INDEX, LANES)([lane ^ distance for lane in range(LANES)])
+        vector = _keep_if(">")(builder, vector, builder.shuffle_vector(vector, vector, partners))
+    return vector
+
+
+def _emit_binary_exponent(builder: Any, vector: Any) -> Any:
+    biased = builder.lshr(builder.bitcast(vector, WORDS), WORDS([_MANTISSA_BITS] * LANES))
+    exponent = builder.sub(biased, WORDS([_EXPONENT_BIAS] * LANES))
+    return builder.sitofp(builder.trunc(exponent, ir.VectorType(_INDEX, LANES)), FLOATS)
+
+
+def _emit_times_power_of_two(builder: Any, vector: Any, exponents: Any) -> Any:
+    # Adding 2**52 leaves a whole number in the lowest bits, from where it is shifted into place.
+    biased = builder.fadd(exponents, FLOATS([2.0**_MANTISSA_BITS + _EXPONENT_BIAS] * LANES))
+    power = builder.shl(builder.bitcast(biased, WORDS), WORDS([_MANTISSA_BITS] * LANES))
+    return builder.fmul(vector, builder.bitcast(power, FLOATS))
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), 2, _arithmetic(_instruction))
+    _define(getattr(operator, f"i{_name}"), 2, _arithmetic(_instruction))
+for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
+    _define(getattr(operator, _name), 2, _comparison(_symbol), returns=types.int64)
+_define(operator.neg, 1, lambda builder, vector: builder.fneg(vector))
+_define(maximum, 2, _keep_if(">"))
+_define(minimum, 2, _keep_if("<"))
+_define(largest, 1, _emit_largest)
+_define(sqrt, 1, _llvm_function("sqrt"))
+_define(floor, 1, _llvm_function("floor"))
+_define(binary_exponent, 1, _emit_binary_exponent)
+_define(times_power_of_two, 2, _emit_times_power_of_two)
+
+
+@implements(spread, types.Number, returns=lanes_type)
+def _emit_spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _as_lanes(context, builder, signature.args, values)[0]
+
+
+@implements(where, types.Integer, types.Type, types.Type, returns=lanes_type)
+def _emit_where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    mask = context.cast(builder, values[0], signature.args[0], types.uint8)
+    flags = builder.bitcast(mask, ir.VectorType(ir.IntType(1), LANES))
+    return builder.select(flags, *_as_lanes(context, builder, signature.args[1:], values[1:]))
+
+
+def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    element = context.get_data_type(signature.args[0].dtype)
+    return builder.bitcast(data, ir.VectorType(element, LANES).as_pointer())
+
+
+@implements(load, types.Array, returns=lanes_type)
+def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    row = builder.load(_row_pointer(context, builder, signature, values), align=1)
+    if isinstance(signature.args[0].dtype, types.Integer):
+        return builder.sitofp(row, FLOATS)
+    return builder.fpext(row, FLOATS)
+
+
+@implements(store, types.Array, LanesType, returns=types.none)
+def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store(values[1], _row_pointer(context, builder, signature, values), align=1)
+    return context.get_dummy_value()
+
+
+@implements(add_at, types.Array, types.Integer, types.Number, returns=types.none)
+def _emit_add_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    row_type, lane_type, amount_type = signature.args
+    lane = repeat(builder, context.cast(builder, values[1], lane_type, types.int32))
+    amount = repeat(builder, context.cast(builder, values[2], amount_type, row_type.dtype))
+    pointer = _row_pointer(context, builder, signature, values)
+    row = builder.load(pointer, align=1)
+    add = builder.add if isinstance(row_type.dtype, types.Integer) else builder.fadd
+    is_lane = builder.icmp_signed("==", lane, lane.type(list(range(LANES))))
+    builder.store(add(row, builder.select(is_lane, amount, row.type(None))), pointer, align=1)
+    return context.get_dummy_value()
+
+
+@implements(gather, types.Array, LanesType, returns=lanes_type)
+def _emit_gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    places = builder.fptosi(values[1], ir.VectorType(_INDEX, LANES))
+    found = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)(None)
+    for lane in map(_INDEX, range(LANES)):
+        entry = builder.load(builder.gep(data, [builder.extract_element(places, lane)]))
+        found = builder.insert_element(found, entry, lane)
+    return builder.fpext(found, FLOATS)

@@ -1,0 +1,34 @@
+"""Moving memory in compiled code, where numpy's own ways would allocate."""
+
+from typing import Any
+
+from numba.core import cgutils, types
+from numpy.typing import NDArray
+
+from .functions import compiled_only, implements
+
+
+def copy_array(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """Copy between two separate, contiguous arrays of one shape and type."""
+    target[...] = source
+
+
+@implements(copy_array, types.Array, types.Array, returns=types.none)
+def _emit_copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    target, source = (
+        context.make_array(kind)(context, builder, value)
+        for kind, value in zip(signature.args, values, strict=True)
+    )
+    cgutils.raw_memcpy(builder, target.data, source.data, target.nitems, target.itemsize)
+    return context.get_dummy_value()
+
+
+def clear_record(record: Any) -> None:
+    """Set every field of one record of a structured array to zero."""
+    raise compiled_only()
+
+
+@implements(clear_record, types.Record, returns=types.none)
+def _emit_clear(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    cgutils.memset(builder, values[0], cgutils.intp_t(signature.args[0].size), 0)
+    return context.get_dummy_value()

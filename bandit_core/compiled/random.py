@@ -1,0 +1,89 @@
+"""The random source of compiled code: SplitMix64 (Steele, Lea and Flood 2014).
+
+Its whole state is one word in an array, which is cheap to pass to a kernel and to save. Each output
+is a hash of a counter, so eight of them can be made at once.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numpy.typing import NDArray
+
+from .functions import compiled_only, implements
+from .lanes import FLOATS, LANES, WORDS, Lanes, lanes_type, repeat
+
+Random: TypeAlias = NDArray[np.uint64]
+
+_WORD = ir.IntType(64)
+_INCREMENT = 0x9E3779B97F4A7C15
+_BITS_OF_ONE = 0x3FF0000000000000
+
+
+def below(rng: Random, bound: int) -> int:
+    """A whole number from 0 to `bound` - 1, for a bound under 2**31."""
+    raise compiled_only()
+
+
+def uniform(rng: Random) -> float:
+    """A number strictly between 0 and 1."""
+    raise compiled_only()
+
+
+def uniform_lanes(rng: Random) -> Lanes:
+    """The next eight values of `uniform`."""
+    raise compiled_only()
+
+
+def _constant(like: Any, value: float) -> Any:
+    return like([value] * LANES) if isinstance(like, ir.VectorType) else like(value)
+
+
+def _advance(context: Any, builder: Any, signature: Any, rng: Any, steps: int) -> Any:
+    """Move the counter on, and give the value that it had."""
+    pointer = context.make_array(signature.args[0])(context, builder, rng).data
+    counter = builder.load(pointer)
+    builder.store(builder.add(counter, _WORD(steps * _INCREMENT % 2**64)), pointer)
+    return counter
+
+
+def _mix(builder: Any, word: Any) -> Any:
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        word = builder.xor(word, builder.lshr(word, _constant(word.type, shift)))
+        word = builder.mul(word, _constant(word.type, factor))
+    return word
+
+
+def _next_word(context: Any, builder: Any, signature: Any, rng: Any) -> Any:
+    counter = _advance(context, builder, signature, rng, 1)
+    return _mix(builder, builder.add(counter, _WORD(_INCREMENT)))
+
+
+def _to_fraction(builder: Any, word: Any, float_type: Any) -> Any:
+    mantissa = builder.lshr(word, _constant(word.type, 12))
+    from_one_to_two = builder.or_(mantissa, _constant(word.type, _BITS_OF_ONE))
+    just_under_one = _constant(float_type, 1 - 2.0**-53)
+    return builder.fsub(builder.bitcast(from_one_to_two, float_type), just_under_one)
+
+
+@implements(below, types.Array, types.Integer, returns=types.int64)
+def _emit_below(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    bound = context.cast(builder, values[1], signature.args[1], types.int64)
+    fraction = builder.lshr(_next_word(context, builder, signature, values[0]), _WORD(32))
+    return builder.lshr(builder.mul(fraction, bound), _WORD(32))
+
+
+@implements(uniform, types.Array, returns=types.float64)
+def _emit_uniform(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    word = _next_word(context, builder, signature, values[0])
+    return _to_fraction(builder, word, ir.DoubleType())
+
+
+@implements(uniform_lanes, types.Array, returns=lanes_type)
+def _emit_uniform_lanes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    counters = WORDS([(lane + 1) * _INCREMENT % 2**64 for lane in range(LANES)])
+    counter = _advance(context, builder, signature, values[0], LANES)
+    return _to_fraction(
+        builder, _mix(builder, builder.add(repeat(builder, counter), counters)), FLOATS
+    )

@@ -1,0 +1,140 @@
+"""The contract of a bandit rule, and the arg-max that most rules share.
+
+Arms are stored eight to a *block*, a record with one row for each statistic, and scored a block
+at a time. A flat bandit is a run of blocks, and so is each node of a search tree.
+
+Rewards are from 0 to 1. Starved arms, which include untried ones, come first. Ties break at random.
+"""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .compiled import Compilable, inline
+from .compiled.bits import count_bits, nth_bit
+from .compiled.lanes import LANES, Lanes, add_at, largest, load, maximum, spread, store, where
+from .compiled.random import Random, below
+
+Block: TypeAlias = Any
+_LOWEST_SCORE = -sys.float_info.max
+
+
+class Arms(NamedTuple):
+    """Eight arms, as `Rule.score` sees them."""
+
+    count: Lanes  # type: ignore[assignment]
+    total: Lanes  # the sum of the rewards
+    mean: Lanes  # NaN for an untried arm
+    block: Block  # for a rule's own columns
+
+
+class Decision(NamedTuple):
+    """All the arms of one choice: `size` blocks from `blocks[first]` on."""
+
+    blocks: NDArray[Any]
+    first: int
+    size: int
+    arm_count: int  # how many are available, by their blocks' masks: at least one
+    pulls: int  # the total count, `t`
+    scores: NDArray[np.float64]  # room for a row of scores for each block
+
+
+@dataclass(frozen=True)
+class Rule(Compilable):
+    """A way to choose among arms. Most rules are just their settings and a `score`."""
+
+    #: The rule's name in specs.
+    name: ClassVar[str]
+    #: Whether the score is undefined until an arm has been tried.
+    needs_mean: ClassVar[bool] = True
+    #: Whether, in a tree, the rule could drop for good an arm whose rewards are still rising.
+    needs_floor: ClassVar[bool] = True
+    #: Further float64 statistics for each arm, which start at 0 and are kept by `learn`.
+    columns: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            RULES[cls.name] = cls
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        """The index of each of eight arms, after `pulls` pulls in all."""
+        raise NotImplementedError
+
+    def choose(self, decision: Decision, floor: float, rng: Random) -> int:
+        """The number of the arm to play. An arm with a count under `floor` is starved."""
+        return best_arm(self, decision, floor, rng)
+
+    def for_tree(self) -> "Rule":
+        """The rule as it plays in a search tree, if a default differs there."""
+        return self
+
+    def learn(self, block: Block, lane: int, reward: float) -> None:
+        """Update the rule's own `columns`."""
+
+
+#: Every rule that has a name of its own, users' rules included.
+RULES: dict[str, type[Rule]] = {}
+
+
+def block_fields(rule: Rule, count_type: type) -> list[tuple[Any, ...]]:
+    """The rows that a block needs for `rule`. It also needs `available`, a mask of its lanes."""
+    sums = [(name, np.float64, LANES) for name in ("total", *rule.columns)]
+    return [*sums, ("count", count_type, LANES)]
+
+
+@inline
+def record(rule: Rule, block: Block, lane: int, reward: float) -> None:
+    """Add a reward to the statistics of one arm."""
+    add_at(block["count"], lane, 1)
+    add_at(block["total"], lane, reward)
+    rule.learn(block, lane, reward)
+
+
+@inline
+def rule_score(rule: Rule, block: Block, pulls: int, rng: Random) -> Lanes:
+    count, total = load(block["count"]), load(block["total"])
+    return rule.score(Arms(count, total, total / count, block), pulls, rng)
+
+
+@inline
+def score_block(rule: Rule, block: Block, pulls: int, floor: float, rng: Random) -> Lanes:
+    """Scores whose largest is an arm to play. A starved arm spares the rule its work."""
+    starved = (load(block["count"]) < floor) & block["available"]
+    if starved:
+        return where(starved, math.inf, -math.inf)
+    score = rule_score(rule, block, pulls, rng)
+    # The bound also replaces NaN, so that whatever a rule does, an available arm is the best.
+    return where(block["available"], maximum(score, _LOWEST_SCORE), -math.inf)
+
+
+@inline
+def best_arm(rule: Rule, decision: Decision, floor: float, rng: Random) -> int:
+    """The arm with the highest score; of several, each as likely as the others."""
+    if decision.size == 1:  # as most tree nodes are: everything stays in registers
+        score = score_block(rule, decision.blocks[decision.first], decision.pulls, floor, rng)
+        tied = score == largest(score)
+        return nth_bit(tied, below(rng, count_bits(tied)))
+
+    scores = decision.scores
+    best = spread(-math.inf)
+    for row in range(decision.size):
+        score = score_block(rule, decision.blocks[decision.first + row], decision.pulls, floor, rng)
+        store(scores[row], score)
+        best = maximum(best, score)
+    best = largest(best)
+
+    ties = 0
+    for row in range(decision.size):
+        ties += count_bits(load(scores[row]) == best)
+    rank = below(rng, ties)
+    chosen_row, chosen_ties, chosen_rank = 0, 0, 0
+    for row in range(decision.size):  # no early exit, which the processor would mispredict
+        tied = load(scores[row]) == best
+        if rank >= 0:
+            chosen_row, chosen_ties, chosen_rank = row, tied, rank
+        rank -= count_bits(tied)
+    return chosen_row * LANES + nth_bit(chosen_ties, chosen_rank)

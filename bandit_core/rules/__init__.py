@@ -1,0 +1,1 @@
+"""The bandit rules, a file each."""

@@ -1,0 +1,41 @@
+"""ε_t-greedy (Auer, Cesa-Bianchi and Fischer 2002)."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from .. import checks
+from ..compiled import PYTHON_ONLY, derived
+from ..compiled.lanes import Lanes
+from ..compiled.random import Random, uniform
+from ..rule import Arms, Decision, Rule, best_arm
+
+
+@dataclass(frozen=True)
+class EpsilonGreedy(Rule):
+    """A random arm with probability `min(1, c K / (d^2 t))`, else the best mean.
+
+    `d` is a guess at the gap between the best arm and the next. By default it is 0.1, but 0.5 in a
+    tree: there a node's random moves spoil the value that its parent sees, and so hide a good move.
+    """
+
+    name = "epsilon-greedy"
+
+    c: float = 0.15
+    d: float | None = field(default=None, metadata=PYTHON_ONLY)
+    pulls_per_arm: float = derived()  # c / d^2
+
+    def __post_init__(self) -> None:
+        gap = 0.1 if self.d is None else checks.positive("d", self.d, 1)
+        self._set(c=checks.number("c", self.c, 0), d=self.d and gap)
+        self._set(pulls_per_arm=self.c / gap / gap)
+
+    def for_tree(self) -> Rule:
+        return replace(self, d=self.d or 0.5)
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        return arms.mean
+
+    def choose(self, decision: Decision, floor: float, rng: Random) -> int:
+        chance = self.pulls_per_arm * decision.arm_count / decision.pulls
+        # Under an endless floor every arm is starved, and so as likely as any other.
+        return best_arm(self, decision, math.inf if uniform(rng) < chance else floor, rng)

@@ -1,0 +1,33 @@
+"""UCB1 (Auer, Cesa-Bianchi and Fischer 2002). In a tree it is UCT (Kocsis and Szepesvári 2006)."""
+
+import math
+from dataclasses import dataclass
+
+from .. import checks
+from ..compiled.lanes import Lanes, sqrt
+from ..compiled.random import Random
+from ..lane_math import log_count
+from ..rule import Arms, Rule
+
+
+@dataclass(frozen=True)
+class UCB1(Rule):
+    """Optimism: `mean + c * sqrt(ln t / n)`.
+
+    >>> from bandit_core import Bandit
+    >>> bandit = Bandit(UCB1(c=1), arms=["poor", "good"], seed=0)
+    >>> bandit.update("poor", 0); bandit.update("good", 1)
+    >>> bandit.select()
+    'good'
+    """
+
+    name = "ucb1"
+    needs_floor = False
+
+    c: float = math.sqrt(2)
+
+    def __post_init__(self) -> None:
+        self._set(c=checks.number("c", self.c, 0))
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        return arms.mean + self.c * sqrt(log_count(pulls) / arms.count)

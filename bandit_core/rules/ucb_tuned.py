@@ -1,0 +1,33 @@
+"""UCB-tuned (Auer, Cesa-Bianchi and Fischer 2002)."""
+
+from dataclasses import dataclass
+
+from .. import checks
+from ..compiled.lanes import Lanes, add_at, load, minimum, sqrt
+from ..compiled.random import Random
+from ..lane_math import log_count
+from ..rule import Arms, Block, Rule
+
+
+@dataclass(frozen=True)
+class UCBTuned(Rule):
+    """UCB1 whose width shrinks with the arm's variance.
+
+    `mean + c * sqrt(ln t / n * min(1/4, variance + sqrt(2 ln t / n)))`; the paper's `c` is 1.
+    """
+
+    name = "ucb-tuned"
+    columns = ("squares",)
+
+    c: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._set(c=checks.number("c", self.c, 0))
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        doubt = log_count(pulls) / arms.count
+        variance = load(arms.block["squares"]) / arms.count - arms.mean * arms.mean
+        return arms.mean + self.c * sqrt(doubt * minimum(variance + sqrt(2 * doubt), 0.25))
+
+    def learn(self, block: Block, lane: int, reward: float) -> None:
+        add_at(block["squares"], lane, reward * reward)

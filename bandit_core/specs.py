@@ -1,0 +1,54 @@
+"""Specs: `name` or `name:key=value,key=value`, the text form of a rule, game or agent."""
+
+import dataclasses
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
+
+from . import checks
+
+Built = TypeVar("Built")
+
+
+def parse(spec: str, kind: str, names: Collection[str]) -> tuple[str, dict[str, Any]]:
+    """The name, which must be one of `names`, and the settings, with numbers as numbers."""
+    name, _, rest = spec.partition(":")
+    name = name.strip().lower().replace("_", "-")
+    if name not in names:
+        raise checks.unknown(kind, name, names)
+    settings: dict[str, Any] = {}
+    for setting in filter(str.strip, rest.split(",")):
+        key, _, value = map(str.strip, setting.partition("="))
+        key = key.lower().replace("-", "_")
+        if not (key and value):
+            raise ValueError(f"{name}: write a setting as key=value, not {checks.shown(setting)}")
+        if key in settings:
+            raise ValueError(f"{name}: {checks.shown(key)} is given twice")
+        settings[key] = _value_of(value)
+    return name, settings
+
+
+def check_keys(name: str, settings: Mapping[str, Any], keys: Collection[str]) -> None:
+    for key in settings:
+        if key not in keys:
+            raise checks.unknown(f"{name} setting", key, keys)
+
+
+def keys_of(cls: Any) -> list[str]:
+    """The settings that a dataclass takes."""
+    return [field.name for field in dataclasses.fields(cls) if field.init]
+
+
+def build(spec: str, kind: str, classes: Mapping[str, type[Built]]) -> Built:
+    """The object that `spec` describes, from a table of dataclasses by name."""
+    name, settings = parse(spec, kind, classes)
+    check_keys(name, settings, keys_of(classes[name]))
+    return classes[name](**settings)
+
+
+def _value_of(text: str) -> Any:
+    for number_type in (int, float):
+        try:
+            return number_type(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
