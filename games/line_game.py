@@ -1,0 +1,117 @@
+"""What tic-tac-toe and Connect Four share: two players take turns to complete a line."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from bandit_core.compiled import inline
+from bandit_core.compiled.bits import count_bits, only_nth_bit
+from bandit_core.compiled.random import Random, below
+
+from .game import ActionBuffer, Game, Rewards, add_rewards
+
+COLUMN_BITS = 8
+#: The steps between the cells of a line: up, across, and along both diagonals.
+DIRECTIONS = (1, COLUMN_BITS, COLUMN_BITS + 1, COLUMN_BITS - 1)
+
+
+class Stones(NamedTuple):
+    """Two sets of cells. A cell is the bit `8 * column + row`, with row 0 at the bottom.
+
+    The bits above each column stay empty, so that no line runs on into the next column.
+    """
+
+    newest: int  # of the player who has just moved
+    occupied: int
+
+
+def cell_set(columns: int, rows: int) -> int:
+    """The cells of a rectangle in the bottom left corner."""
+    return sum(1 << COLUMN_BITS * column + row for column in range(columns) for row in range(rows))
+
+
+@inline
+def _fill(state: Stones, cell: int) -> Stones:
+    occupied = state.occupied | cell
+    return Stones(occupied ^ state.newest, occupied)
+
+
+@dataclass(frozen=True)
+class LineGame(Game[Stones]):
+    columns: ClassVar[int]
+    rows: ClassVar[int]
+    cells: ClassVar[int]
+    line_length: ClassVar[int]
+
+    def cell_of(self, state: Stones, action: int) -> int:
+        """The set of the one cell that an action fills; empty if the action is illegal."""
+        raise NotImplementedError
+
+    def open_cells(self, state: Stones) -> int:
+        """The cells that the legal actions fill."""
+        raise NotImplementedError
+
+    def initial_state(self) -> Stones:
+        return Stones(0, 0)
+
+    def player(self, state: Stones) -> int:
+        return count_bits(state.occupied) & 1
+
+    def is_over(self, state: Stones) -> bool:
+        return self.has_line(state.newest) | (state.occupied == self.cells)
+
+    def list_actions(self, state: Stones, out: ActionBuffer) -> int:
+        count = 0
+        for action in range(self.max_actions):
+            out[count] = action
+            count += self.cell_of(state, action) != 0
+        return count
+
+    def advance(self, state: Stones, action: int, rng: Random) -> tuple[Stones, Rewards]:
+        state = _fill(state, self.cell_of(state, action))
+        return state, self.final_rewards(state) if self.is_over(state) else (0.0, 0.0)
+
+    def final_rewards(self, state: Stones) -> Rewards:
+        # The line is looked for first, because the move that fills the board can also win.
+        first = float(self.player(state)) if self.has_line(state.newest) else 0.5
+        return first, 1 - first
+
+    def playout(self, state: Stones, buffer: ActionBuffer, returns: Any, rng: Random) -> None:
+        while not self.is_over(state):
+            cells = self.open_cells(state)
+            state = _fill(state, only_nth_bit(cells, below(rng, count_bits(cells))))
+        add_rewards(returns, self.final_rewards(state), 1.0)
+
+    def estimate(self, state: Stones) -> float:
+        """Compares the two sides' stones, each counted once for every line it could complete."""
+        waiting = state.occupied ^ state.newest
+        lead = self.prospects(waiting, state.newest) - self.prospects(state.newest, waiting)
+        return 0.5 + (0.5 - self.player(state)) * lead / (abs(lead) + 20)
+
+    def check_state(self, state: Stones) -> None:
+        if not (type(state) is Stones and self.is_reachable(state)):
+            raise self._foreign_state(state)
+
+    def is_reachable(self, state: Stones) -> bool:
+        """Whether the stones are on the board, and as many as taking turns would leave."""
+        newest, occupied = state
+        on_board = not (occupied & ~self.cells or newest & ~occupied)
+        return on_board and count_bits(newest) == (count_bits(occupied) + 1) // 2
+
+    def line_starts(self, cells: int, direction: int) -> int:
+        """The first cells of the lines in one direction that lie wholly within `cells`."""
+        pairs = cells & cells >> direction
+        return pairs & pairs >> (self.line_length - 2) * direction  # two pairs span 3 or 4 cells
+
+    def has_line(self, stones: int) -> bool:
+        starts = 0
+        for direction in DIRECTIONS:
+            starts |= self.line_starts(stones, direction)
+        return starts != 0
+
+    def prospects(self, stones: int, opposing: int) -> int:
+        total = 0
+        for direction in DIRECTIONS:
+            open_lines = self.line_starts(self.cells & ~opposing, direction)
+            for place in range(self.line_length):
+                total += count_bits(open_lines & stones >> place * direction)
+        return total

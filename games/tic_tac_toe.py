@@ -1,0 +1,44 @@
+"""Tic-tac-toe."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .line_game import COLUMN_BITS, LineGame, Stones, cell_set
+
+_NAMES = tuple(column + row for column in "abc" for row in "123")
+_CELLS = np.array([1 << COLUMN_BITS * column + row for column in range(3) for row in range(3)])
+
+
+@dataclass(frozen=True)
+class TicTacToe(LineGame):
+    """Actions are `3 * column + row`, and moves their names `a1` (bottom left) to `c3`.
+
+    >>> game = TicTacToe()
+    >>> game.moves(game.position("b2 a1 C3, a3 a2"))
+    ['b1', 'b3', 'c1', 'c2']
+    """
+
+    name = "tic-tac-toe"
+    max_actions = 9
+    columns, rows, line_length = 3, 3, 3
+    cells = cell_set(3, 3)
+
+    def cell_of(self, state: Stones, action: int) -> int:
+        return self.open_cells(state) & int(_CELLS[action])
+
+    def open_cells(self, state: Stones) -> int:
+        return self.cells ^ state.occupied
+
+    def move_name(self, action: int) -> str:
+        return _NAMES[action]
+
+    def parse_move(self, move: str) -> int:
+        if move.lower() not in _NAMES:
+            raise ValueError("a move is a square from a1 to c3")
+        return _NAMES.index(move.lower())
+
+    def why_illegal(self, state: Stones, action: int) -> str:
+        if action not in range(self.max_actions):
+            return "there is no such square"
+        return f"{self.move_name(action)} is occupied"
