@@ -1,0 +1,6 @@
+"""`python -m uct` is the `uct` command."""
+
+from .cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""Games and agents from their specs, such as `go:size=7` and `ucb1:c=0.7,sims=10000`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bandit_core import RULES, checks, specs
+from games import GAMES, Game
+
+from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover
+from .budget import MOST_SIMULATIONS
+from .result import Progress, Result
+from .search import Search
+from .searcher import Searcher
+
+DEFAULT_SIMULATIONS = 10_000
+DEFAULT_SECONDS = 1.0  # for `best`
+_BUDGET_KEYS = ("sims", "time")
+_SEARCH_KEYS = ("memory_mb",)
+_OTHER_AGENTS = {
+    "best": (*_BUDGET_KEYS, *_SEARCH_KEYS, "threads"),
+    "random": (),
+    "flat": _BUDGET_KEYS,
+    "alpha-beta": (*_BUDGET_KEYS, "depth"),
+}
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A searcher with its budget for each move."""
+
+    searcher: Searcher
+    simulations: int | None = None
+    seconds: float | None = None
+
+    def prepare(self) -> None:
+        """Compile now, so that no move waits for it."""
+        self.searcher.prepare()
+
+    def think(self, state: Any, progress: Progress | None = None) -> Result:
+        return self.searcher.run(state, self.simulations, self.seconds, progress=progress)
+
+
+def make_game(spec: str) -> Game:
+    """
+    >>> make_game("go:size=7,komi=9")
+    Go(size=7, komi=9.0)
+    """
+    return specs.build(spec, "game", GAMES)
+
+
+def make_agent(spec: str, game: Game, seed: int | None = None) -> Agent:
+    """
+    >>> game = make_game("tic-tac-toe")
+    >>> make_agent("thompson:sims=500", game, seed=0).think(game.position("a1 b1 a2")).move
+    'a3'
+    """
+    name, settings = specs.parse(spec, "agent", [*_OTHER_AGENTS, *RULES])
+    keys = _OTHER_AGENTS.get(name)
+    if keys is None:
+        keys = (*specs.keys_of(RULES[name]), *_BUDGET_KEYS, *_SEARCH_KEYS)
+    specs.check_keys(name, settings, keys)
+    simulations, seconds = _take_budget(name, settings)
+    return Agent(_make_searcher(name, settings, game, seed), simulations, seconds)
+
+
+def _take_budget(name: str, settings: dict[str, Any]) -> tuple[int | None, float | None]:
+    simulations, seconds = settings.pop("sims", None), settings.pop("time", None)
+    if simulations is None and seconds is None and name != "alpha-beta":
+        return (None, DEFAULT_SECONDS) if name == "best" else (DEFAULT_SIMULATIONS, None)
+    return (
+        None if simulations is None else checks.whole("sims", simulations, 1, MOST_SIMULATIONS),
+        None if seconds is None else checks.positive("time", seconds),
+    )
+
+
+def _make_searcher(name: str, settings: dict[str, Any], game: Game, seed: int | None) -> Searcher:
+    match name:
+        case "best":
+            return Search.best(game, seed, **settings)
+        case "random":
+            return RandomMover(game, seed)
+        case "flat":
+            return FlatMonteCarlo(game, seed)
+        case "alpha-beta":
+            return AlphaBeta(game, seed=seed, **settings)
+    search_settings = {key: settings.pop(key) for key in _SEARCH_KEYS if key in settings}
+    return Search(game, RULES[name](**settings), seed, **search_settings)

@@ -1,0 +1,32 @@
+"""Flat Monte Carlo: the tree search with no room for anything but its root."""
+
+from dataclasses import dataclass
+
+from bandit_core.compiled.lanes import Lanes
+from bandit_core.compiled.random import Random
+from bandit_core.rule import Arms, Rule
+from games import Game
+
+from ..reading import FinalChoice
+from ..search import Search
+from ..tree import blocks_for
+
+
+@dataclass(frozen=True)
+class InTurn(Rule):
+    """The least tried arm."""
+
+    needs_floor = False
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        return -arms.count
+
+
+class FlatMonteCarlo(Search):
+    """Shares its playouts equally among the legal moves, and plays the one with the best mean."""
+
+    _ranking = FinalChoice(visit_weight=0.0)
+
+    def __init__(self, game: Game, seed: int | None = None) -> None:
+        super().__init__(game, InTurn(), seed)
+        self._capacity = blocks_for(game.max_actions)

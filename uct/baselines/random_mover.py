@@ -1,0 +1,27 @@
+"""A player with no judgement at all."""
+
+import random
+from typing import Any
+
+from games import Game
+
+from ..budget import Budget
+from ..result import Progress, Result, unranked_result
+from ..searcher import Searcher
+
+
+class RandomMover(Searcher):
+    """Plays each legal move as often as any other. It needs no budget."""
+
+    def __init__(self, game: Game, seed: int | None = None) -> None:
+        super().__init__(game, seed)
+        self._random = random.Random(int(self._rng[0]))
+
+    def prepare(self) -> None:
+        """There is nothing to compile."""
+
+    def _budget(self, simulations: int | None, seconds: float | None) -> Budget:
+        return Budget(1)
+
+    def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:
+        return unranked_result(self.game, state, self._random.choice(self.game.actions(state)))

@@ -1,0 +1,38 @@
+"""How long to search, spent in slices between which Python sees the clock and Ctrl-C."""
+
+import math
+from collections.abc import Iterator
+from time import perf_counter
+
+from bandit_core import checks
+
+MOST_SIMULATIONS = 2**31 - 1  # what an edge can count
+_SLICE_SECONDS = 0.004
+_FIRST_SLICE = 16
+_FASTEST_GROWTH = 64
+
+
+class Budget:
+    """A number of simulations, a time, or whichever of the two runs out first."""
+
+    def __init__(self, simulations: int | None = None, seconds: float | None = None) -> None:
+        if simulations is None and seconds is None:
+            raise ValueError("say how long to search: give simulations or seconds")
+        self.simulations = MOST_SIMULATIONS
+        if simulations is not None:
+            self.simulations = checks.whole("simulations", simulations, 1, MOST_SIMULATIONS)
+        self.seconds = math.inf if seconds is None else checks.positive("seconds", seconds)
+
+    def slices(self, start: float) -> Iterator[int]:
+        """Numbers of simulations, each to be run before the next is asked for; at least one."""
+        deadline, left = start + self.seconds, self.simulations
+        size, began = _FIRST_SLICE, perf_counter()
+        while True:
+            size = min(size, left)
+            yield size
+            left -= size
+            now = perf_counter()
+            if not left or now >= deadline:
+                return
+            growth = min(_SLICE_SECONDS, deadline - now) / max(now - began, 1e-9)
+            size, began = math.ceil(size * min(growth, _FASTEST_GROWTH)), now

@@ -1,0 +1,1 @@
+"""The `uct` command: the only part of the project that prints."""

@@ -1,0 +1,61 @@
+"""Draw a board. Brackets mark the last move and the winning line, so colour is never needed."""
+
+from typing import Any, NamedTuple
+
+from rich.console import Console
+from rich.text import Text
+
+from games import Game
+from games.diagram import Cell, diagram
+
+
+class _Theme(NamedTuple):
+    background: str
+    players: tuple[str, str]
+    glyphs: str = "●●·"
+
+
+_PLAIN_GLYPHS = "XO."
+_WINNING_BACKGROUND = "on green4"
+_THEMES = {
+    "connect-four": _Theme("grey70 on blue3", ("bright_red", "bright_yellow")),
+    "go": _Theme("grey23 on dark_goldenrod", ("grey0", "bright_white")),
+    "tic-tac-toe": _Theme("none", ("bold bright_red", "bold bright_cyan"), "XO·"),
+}
+
+
+def draw_board(console: Console, game: Game, state: Any, previous: Any = None) -> Text:
+    """The board of `state`, marking the stone that `previous` did not have."""
+    picture, theme, glyphs = diagram(game, state), _THEMES[game.name], _glyphs(console, game)
+    earlier = picture.owners if previous is None else diagram(game, previous).owners
+
+    def draw_cell(cell: Cell) -> Text:
+        if cell not in picture.owners:
+            return Text(f" {glyphs[2]} ", theme.background)
+        owner, wins = picture.owners[cell], cell in picture.winning_line
+        left, right = "()" if cell not in earlier else "  "
+        if wins:
+            left, right = "[]" if cell in earlier else "{}"
+        text = Text.assemble(left, (glyphs[owner], theme.players[owner]), right)
+        text.style = f"white {_WINNING_BACKGROUND}" if wins else theme.background
+        return text
+
+    lines = [
+        Text.assemble(f"{name:>2} ", *(draw_cell((x, y)) for x in range(len(picture.column_names))))
+        for y, name in reversed(list(enumerate(picture.row_names)))
+    ]
+    lines.append(Text("   " + "".join(f" {name} " for name in picture.column_names), "bold"))
+    return Text("\n", no_wrap=True).join(lines)
+
+
+def player_label(console: Console, game: Game, player: int) -> str:
+    """A side's name, with its letter where the board shows letters."""
+    name = diagram(game, game.initial_state()).player_names[player]
+    glyph = _glyphs(console, game)[player]
+    return f"{name} ({glyph})" if glyph.isalpha() else name
+
+
+def _glyphs(console: Console, game: Game) -> str:
+    has_colour = console.color_system is not None and not console.no_color
+    is_rich = has_colour and not console.options.ascii_only
+    return _THEMES[game.name].glyphs if is_rich else _PLAIN_GLYPHS

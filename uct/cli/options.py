@@ -1,0 +1,14 @@
+"""Arguments and options that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+GameSpec = Annotated[
+    str,
+    typer.Argument(metavar="GAME", help="tic-tac-toe, connect-four, go or go:size=7,komi=9"),
+]
+AGENT_HELP = "For example best:time=2, ucb1:c=0.7,sims=10000, flat or alpha-beta:depth=6."
+Seed = Annotated[int | None, typer.Option(help="Start the random stream here, to repeat a run.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+INTERRUPTED = 130

@@ -1,0 +1,45 @@
+"""Moves and commands from a person, or from a pipe."""
+
+import sys
+from collections import deque
+from collections.abc import Collection
+
+from rich.console import Console
+
+from bandit_core.checks import shown
+from games import Game
+
+_LONGEST_LINE = 10_000
+
+
+class PlayerInput:
+    def __init__(self, console: Console, game: Game, commands: Collection[str]) -> None:
+        self._console, self._game, self._commands = console, game, commands
+        self._queued: deque[str] = deque()
+
+    def ask(self, prompt: str) -> str:
+        """The next entry, which is not blank, or EOFError."""
+        while not self._queued:
+            if sys.stdin.isatty():
+                self._console.print(prompt, end="", style="bold")
+            if not (line := sys.stdin.readline(_LONGEST_LINE)):
+                raise EOFError
+            self._queued.extend(self._entries(line.strip()))
+        entry = self._queued.popleft()
+        if not sys.stdin.isatty():
+            self._console.print(prompt + (entry if self._is_understood(entry) else shown(entry)))
+        return entry
+
+    def _entries(self, line: str) -> list[str]:
+        if self._is_understood(joined := "".join(line.split())):  # such as "e 5"
+            return [joined]
+        # A pipe may bring a whole game on one line, but from a person "44" is a slip.
+        words = self._game.split_moves(line)
+        is_list = len(words) == 1 or not sys.stdin.isatty()
+        return words if not words or (is_list and all(map(self._is_understood, words))) else [line]
+
+    def _is_understood(self, word: str) -> bool:
+        try:
+            return word.lower() in self._commands or self._game.parse_move(word) >= 0
+        except ValueError:
+            return False

@@ -1,0 +1,54 @@
+"""What the tree search and the baselines have in common."""
+
+import threading
+from typing import Any
+
+from bandit_core import checks
+from games import Game
+
+from .budget import Budget
+from .result import Progress, Result
+
+
+class Searcher:
+    """Chooses moves in one game. Each `run` goes on along the random stream that `seed` starts."""
+
+    def __init__(self, game: Game, seed: int | None = None) -> None:
+        if not isinstance(game, Game):
+            raise ValueError(f"game must be a game such as ConnectFour(), not {checks.shown(game)}")
+        self.game = game
+        self._rng = checks.seeded(seed)
+        self._running = threading.Lock()
+
+    def prepare(self) -> None:
+        """Compile or load the machine code now. Otherwise the first `run` does, off the clock."""
+        stream = self._rng.copy()
+        self.run(self.game.initial_state(), simulations=1)
+        self._rng[:] = stream
+
+    def run(
+        self,
+        state: Any,
+        simulations: int | None = None,
+        seconds: float | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Search `state` for a number of `simulations` or `seconds`, whichever ends first."""
+        self.game.check_state(state)
+        if self.game.is_over(state):
+            raise ValueError("the game is over: there is no move to search for")
+        budget = self._budget(simulations, seconds)
+        # Two runs in the same arrays would corrupt them, and compiled code would not notice.
+        if not self._running.acquire(blocking=False):
+            raise RuntimeError("this search is already running: give each thread its own")
+        try:
+            return self._search(state, budget, progress)
+        finally:
+            self._running.release()
+
+    def _budget(self, simulations: int | None, seconds: float | None) -> Budget:
+        return Budget(simulations, seconds)
+
+    def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:
+        raise NotImplementedError

@@ -1,0 +1,106 @@
+"""The search tree, in one flat array of blocks.
+
+A node is a run of blocks with a lane for each legal action, so that a bandit rule reads it as it
+reads a flat bandit. An edge's statistics are from the view of the player who chooses it. A node
+is made on the second visit to the edge above it, because most leaves never get one.
+"""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bandit_core.compiled import inline
+from bandit_core.compiled.lanes import ALL_LANES, LANES
+from bandit_core.compiled.memory import clear_record
+from bandit_core.compiled.random import Random, below
+from bandit_core.rule import Decision, Rule, block_fields
+from games import Game
+from games.game import ActionBuffer
+
+ROOT = 0
+NO_NODE = 0  # the root is nobody's child
+#: Below this depth the tree stops growing and playouts take over.
+MAX_DEPTH = 512
+_CACHE_LINE = 64
+
+
+class Tree(NamedTuple):
+    blocks: NDArray[Any]
+    used: NDArray[np.uint32]  # one number: how many blocks are taken
+    # The rest is one simulation's working space.
+    path: NDArray[np.uint32]  # the nodes passed, from the root down
+    returns: NDArray[np.float64]  # for each depth and player, the rewards from there on
+    actions: ActionBuffer
+    scores: NDArray[np.float64]
+
+
+def block_type(rule: Rule) -> np.dtype[Any]:
+    return _block_type(tuple(block_fields(rule, np.int32)))
+
+
+@functools.cache
+def _block_type(statistics: tuple[Any, ...]) -> np.dtype[Any]:
+    edges = [("child", "u4", LANES), ("action", "u2", LANES)]
+    # These count only in a node's first block.
+    node = [("pulls", "u4"), ("choice", "u2"), ("edges", "u2"), ("player", "u4")]
+    return np.dtype([*statistics, *edges, ("available", "u4"), *node], align=True)
+
+
+def new_tree(game: Game, rule: Rule, capacity: int) -> Tree:
+    """Room for `capacity` blocks. The system lends the memory only as the tree reaches it."""
+    dtype = block_type(rule)
+    memory = np.empty(capacity * dtype.itemsize + _CACHE_LINE, np.uint8)
+    return Tree(
+        blocks=np.ndarray(capacity, dtype, memory, -memory.ctypes.data % _CACHE_LINE),
+        used=np.zeros(1, np.uint32),
+        path=np.empty(MAX_DEPTH, np.uint32),
+        returns=np.empty((MAX_DEPTH + 1, game.players)),
+        actions=np.zeros(blocks_for(game.max_actions) * LANES, np.uint16),
+        scores=np.empty((blocks_for(game.max_actions), LANES)),
+    )
+
+
+@inline
+def blocks_for(edges: int) -> int:
+    return (edges + LANES - 1) // LANES
+
+
+@inline
+def node_size(game: Game, edges: int) -> int:
+    """A node's length in blocks. The constant bounds let the compiler drop or unroll its loops."""
+    return min(max(blocks_for(edges), 1), blocks_for(game.max_actions))
+
+
+@inline
+def decision_at(game: Game, tree: Tree, node: int) -> Decision:
+    edges, pulls = tree.blocks[node]["edges"], tree.blocks[node]["pulls"]
+    return Decision(tree.blocks, node, node_size(game, edges), edges, pulls, tree.scores)
+
+
+@inline
+def locate(game: Game, node: int, edge: int) -> tuple[int, int]:
+    """The block and the lane of one of a node's edges."""
+    if game.max_actions <= LANES:
+        return np.int64(node), np.int64(edge)
+    return node + edge // LANES, edge % LANES
+
+
+@inline
+def add_node(game: Game, tree: Tree, state: Any, rng: Random) -> int:
+    """A node for an unfinished state, which tries a random edge first; NO_NODE if none fits."""
+    node = np.int64(tree.used[0])
+    if node + blocks_for(game.max_actions) > len(tree.blocks):
+        return NO_NODE
+    edges = game.list_actions(state, tree.actions)
+    for row in range(node_size(game, edges)):
+        block = tree.blocks[node + row]
+        clear_record(block)
+        block["available"] = ALL_LANES >> max((row + 1) * LANES - edges, 0)
+        for lane in range(LANES):
+            block["action"][lane] = tree.actions[row * LANES + lane]
+    head = tree.blocks[node]
+    head["edges"], head["player"], head["choice"] = edges, game.player(state), below(rng, edges)
+    tree.used[0] = node + blocks_for(edges)
+    return node
