@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the outside test data (../shared/data) is absent")
+    return folder
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run a program in an empty folder, with extra environment variables."""
+
+    def run(*command, stdin="", **environment):
+        return subprocess.run(
+            list(map(str, command)),
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            timeout=240,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def uct_path():
+    return Path(sys.executable).with_name("uct")
+
+
+@pytest.fixture
+def uct(run, uct_path):
+    return lambda *arguments, **options: run(uct_path, *arguments, **options)

@@ -1,0 +1,1 @@
+"""Slow, obvious references and toy games that the tests compare the product with."""

@@ -1,0 +1,68 @@
+"""UCT as in the textbook: objects, recursion, and the rule applied on the way down."""
+
+import math
+
+
+class SplitMix64:
+    def __init__(self, state):
+        self.state = int(state)
+
+    def word(self):
+        self.state = z = (self.state + 0x9E3779B97F4A7C15) % 2**64
+        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
+        return z ^ z >> 31
+
+
+def pick(options, word):
+    return options[(word >> 32) * len(options) >> 32]
+
+
+class Node:
+    def __init__(self, game, state, rng):
+        self.player = game.player(state)
+        self.visits = dict.fromkeys(game.actions(state), 0)
+        self.totals = dict.fromkeys(self.visits, 0.0)
+        self.children = {}
+        # The number that breaks the node's next tie is drawn ahead, as the compiled search does.
+        self.luck = rng.word()
+
+    def select(self, c):
+        pulls = sum(self.visits.values())
+        scores = {
+            action: self.totals[action] / n + c * math.sqrt(math.log(pulls) / n) if n else math.inf
+            for action, n in self.visits.items()
+        }
+        return pick([a for a in scores if scores[a] == max(scores.values())], self.luck)
+
+
+def random_playout(game, state, rng):
+    returns, weight = [0.0] * game.players, 1.0
+    while actions := game.actions(state):
+        state, rewards = game.step(state, pick(actions, rng.word()))
+        returns = [total + weight * reward for total, reward in zip(returns, rewards, strict=True)]
+        weight *= game.discount
+    return returns
+
+
+def reference_uct(game, start, simulations, c, rng, playout=random_playout):
+    root = Node(game, start, rng)
+    for _ in range(simulations):
+        node, state, path = root, start, []
+        while True:
+            action = node.select(c)
+            state, rewards = game.step(state, action)
+            path.append((node, action, rewards))
+            if node.visits[action] == 0 or game.is_over(state):
+                break
+            if action not in node.children:
+                node.children[action] = Node(game, state, rng)
+            node = node.children[action]
+        returns = [0.0] * game.players if game.is_over(state) else playout(game, state, rng)
+        for node, action, rewards in reversed(path):
+            returns = [r + game.discount * later for r, later in zip(rewards, returns, strict=True)]
+            node.visits[action] += 1
+            node.totals[action] += returns[node.player]
+        for node, _, _ in path:
+            node.luck = rng.word()
+    return root

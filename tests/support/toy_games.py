@@ -1,0 +1,107 @@
+"""Small compiled games, each made to catch one fault of a search."""
+
+from dataclasses import dataclass
+
+from games import Game
+
+
+@dataclass(frozen=True)
+class Counting(Game):
+    """A state is (number, player to move), and the actions are 0 to `choices` - 1."""
+
+    def initial_state(self):
+        return 0, 0
+
+    def player(self, state):
+        return state[1]
+
+    def choices(self, state):
+        return self.max_actions
+
+    def list_actions(self, state, out):
+        for action in range(self.choices(state)):
+            out[action] = action
+        return self.choices(state)
+
+    def advance(self, state, action, rng):
+        state = self.follow(state, action)
+        return state, self.final_rewards(state) if self.is_over(state) else (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Nim(Counting):
+    """Take 1 to 3 stones; whoever takes the last wins."""
+
+    name, max_actions = "nim", 3
+    stones: int = 15
+
+    def initial_state(self):
+        return self.stones, 0
+
+    def choices(self, state):
+        return min(state[0], 3)
+
+    def follow(self, state, action):
+        return state[0] - action - 1, 1 - state[1]
+
+    def is_over(self, state):
+        return state[0] == 0
+
+    def final_rewards(self, state):
+        return 1.0 * state[1], 1.0 - state[1]
+
+
+@dataclass(frozen=True)
+class Trap(Counting):
+    """Action 0 pays a sure amount. Action 1 moves again, and wins only by the last follow-up."""
+
+    name, max_actions = "trap", 16
+    sure: float = 0.6
+    follow_ups: int = 10
+
+    def choices(self, state):
+        return 2 if state[0] == 0 else self.follow_ups
+
+    def follow(self, state, action):
+        if state[0] == 0:
+            return (1 if action else 2), 0
+        return (4 if action == self.follow_ups - 1 else 3), 0
+
+    def is_over(self, state):
+        return state[0] >= 2
+
+    def final_rewards(self, state):
+        first = self.sure if state[0] == 2 else state[0] - 3.0
+        return first, 1 - first
+
+
+@dataclass(frozen=True)
+class Shuttle(Counting):
+    """One token moved between two squares for ever."""
+
+    name, max_actions = "shuttle", 1
+
+    def follow(self, state, action):
+        return 1 - state[0], 1 - state[1]
+
+    def is_over(self, state):
+        return False
+
+    def final_rewards(self, state):
+        return 0.0, 0.0
+
+
+@dataclass(frozen=True)
+class Harvest(Counting):
+    """Three players, uneven turns, a reward at every step, and a discount."""
+
+    name, max_actions = "harvest", 11
+    players, has_step_rewards, discount = 3, True, 0.5
+
+    def is_over(self, state):
+        return state[0] >= 30
+
+    def advance(self, state, action, rng):
+        crop = (state[0] * 7 + action * 5) % 16 / 64
+        rewards = crop * (state[1] == 0), crop * (state[1] == 1), crop * (state[1] == 2)
+        return (state[0] + 4 + action, (state[1] + action) % 3), rewards
