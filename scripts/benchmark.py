@@ -1,0 +1,46 @@
+"""Measure the toolkit beside its peers, on one thread, and print a Markdown table for each part.
+
+pip install -e ".[benchmark]" && python scripts/benchmark.py [PART ...]
+"""
+
+import argparse
+import importlib
+import os
+import sys
+
+PARTS = {
+    "speed": "search_speed",
+    "memory": "search_speed",
+    "strength": "search_strength",
+    "start-up": "start_up",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--seed", type=int, default=0, help="picks the positions and the games")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()}: choose from {', '.join(PARTS)}")
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ[variable] = "1"
+    all_met = [run_part(part, arguments.seed) for part in arguments.parts or PARTS]
+    sys.exit(0 if all(all_met) else 1)
+
+
+def run_part(part: str, seed: int) -> bool:
+    print(f"\n## {part}\n\n| work | ours | peer | ratio | target |\n|---|---|---|---|---|")
+    all_met = True
+    try:
+        module = importlib.import_module(f"benchmarks.{PARTS[part]}")
+        for *cells, met in getattr(module, part.replace("-", "_"))(seed):
+            print(f"| {' | '.join(cells)}{' MISSED' if met is False else ''} |", flush=True)
+            all_met &= met is not False
+    except ModuleNotFoundError as error:
+        print(f"| not measured: {error.name} is not installed | | | | |")
+    return all_met
+
+
+if __name__ == "__main__":
+    main()

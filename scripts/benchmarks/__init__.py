@@ -1,0 +1,1 @@
+"""The parts of `benchmark.py`. Each yields rows that set our figure beside a peer's."""
