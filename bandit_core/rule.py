@@ -26,7 +26,7 @@ _LOWEST_SCORE = -sys.float_info.max
 class Arms(NamedTuple):
     """Eight arms, as `Rule.score` sees them."""
 
-    count: Lanes  # type: ignore[assignment]
+    count: Lanes
     total: Lanes  # the sum of the rewards
     mean: Lanes  # NaN for an untried arm
     block: Block  # for a rule's own columns

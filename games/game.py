@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bandit_core.checks import shown
 from bandit_core.compiled import Compilable, inline
+from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
 
 State = TypeVar("State")
@@ -69,7 +70,7 @@ class Game(Compilable, Generic[State]):
         weight = 1.0
         for _ in range(_LONGEST_PLAYOUT):
             action = buffer[below(rng, self.list_actions(state, buffer))]
-            state, rewards = self.advance(state, np.int64(action), rng)
+            state, rewards = self.advance(state, widen(action), rng)
             is_over = self.is_over(state)
             if is_over or self.has_step_rewards:
                 add_rewards(returns, rewards, weight)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sgfmill import sgf
 from support.reference_go import SlowGo
-from support.reference_uct import SplitMix64
+from support.reference_uct import Wyrand
 
 from bandit_core.compiled import kernel
 from games import Go
@@ -79,7 +79,7 @@ def test_playouts_match_the_slow_reference_draw_for_draw(size, playouts):
             action = rng.choice(game.actions(state)[:-1] or [size * size])
             state, _ = game.step(state, action)
             slow.play(action)
-        stream, slow_stream, returns = np.array([seed], np.uint64), SplitMix64(seed), np.zeros(2)
+        stream, slow_stream, returns = np.array([seed], np.uint64), Wyrand(seed), np.zeros(2)
         lead = slow.play_out(state.passes, slow_stream)
         arguments = Go(size, lead), state, np.empty(170, np.uint16), returns, stream
         kernel(compiled_playout, *arguments)(*arguments)

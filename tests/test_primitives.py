@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from support.reference_uct import SplitMix64
 
 from bandit_core import lane_math
 from bandit_core.compiled import bits, kernel
@@ -22,9 +21,10 @@ def logs_and_exponentials(rows):
     store(rows[1], lane_math.exp(load(rows[1])))
 
 
-def draws(rng, lanes):
-    store(lanes, uniform_lanes(rng))
-    return uniform(rng), below(rng, 1000)
+def draws(rng, rows):
+    for row in rows:
+        store(row, uniform_lanes(rng))
+        row[8], row[9] = uniform(rng), below(rng, 10**6) / 10**6
 
 
 def betas(alpha, beta, rng, rows):
@@ -46,12 +46,11 @@ def test_logarithms_and_exponentials(positive, exponent, count):
     assert call(lane_math.log_count, count) == pytest.approx(math.log(count), rel=1e-15, abs=0)
 
 
-def test_the_random_stream_is_splitmix64():
-    assert SplitMix64(0).word() == 0xE220A8397B1DCDAF  # the published first output
-    reference, lanes = SplitMix64(7), np.empty(8)
-    ninth, tenth = call(draws, np.array([7], np.uint64), lanes)
-    assert [*lanes, ninth] == [((reference.word() >> 12) + 0.5) / 2**52 for _ in range(9)]
-    assert tenth == (reference.word() >> 32) * 1000 >> 32
+def test_random_draws_are_uniform_and_unrelated():
+    rows = np.empty((20_000, 10))
+    call(draws, np.array([7], np.uint64), rows)
+    assert min(stats.kstest(column, "uniform").pvalue for column in rows.T) > 1e-3
+    assert np.abs(np.corrcoef(np.hstack([rows[1:], rows[:-1]]).T) - np.eye(20)).max() < 0.03
 
 
 @pytest.mark.parametrize(

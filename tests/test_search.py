@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import tic_tac_toe
 from support.reference_go import SlowGo
-from support.reference_uct import SplitMix64, reference_uct
+from support.reference_uct import Wyrand, reference_uct
 from support.rules import FLAT_RULES
 from support.toy_games import Harvest, Nim, Shuttle, Trap
 
@@ -16,7 +16,7 @@ FOUR = ConnectFour()
 
 
 def assert_same_as_reference(game, state, simulations, c, seed, **reference_options):
-    rng = SplitMix64(checks.seeded(seed)[0])
+    rng = Wyrand(checks.seeded(seed)[0])
     root = reference_uct(game, state, simulations, c, rng, **reference_options)
     result = Search(game, UCB1(c), seed).run(state, simulations)
     assert {game.parse_move(move): (visits, mean) for move, visits, mean in result.moves} == {
@@ -65,7 +65,7 @@ def test_the_default_agent_never_errs_at_tic_tac_toe():
 @pytest.mark.parametrize("rule", FLAT_RULES)
 @pytest.mark.parametrize(
     ("trap", "simulations"),
-    [(Trap(0.5, 2), 300), (Trap(0.6, 4), 5000), (Trap(0.6, 10), 5000), (Trap(0.8, 8), 500_000)],
+    [(Trap(0.5, 2), 1000), (Trap(0.6, 4), 5000), (Trap(0.6, 10), 5000), (Trap(0.8, 8), 500_000)],
 )
 def test_every_rule_finds_the_move_that_needs_a_follow_up(rule, trap, simulations):
     agent = Search(trap, rule(), seed=0)

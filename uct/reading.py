@@ -8,7 +8,7 @@ from bandit_core.rule import Arms, Rule, best_arm
 from games import Game
 
 from .result import MoveStatistics, Result
-from .tree import NO_NODE, ROOT, Tree, blocks_for, decision_at, locate
+from .tree import NO_NODE, ROOT, Tree, blocks_for, decision_at, locate, node_size
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ def trace_line(game: Game, ranking: FinalChoice, tree: Tree, rng: Random) -> int
     """Write the actions of the best line to `tree.path`, and count them."""
     node, length = ROOT, 0
     while True:
-        edge = best_arm(ranking, decision_at(game, tree, node), 0.0, rng)
-        place, lane = locate(game, node, edge)
+        size = node_size(game, tree.blocks[node]["edges"])
+        place, lane = locate(node, size, best_arm(ranking, decision_at(tree, node, size), 0.0, rng))
         tree.path[length] = tree.blocks[place]["action"][lane]
         length += 1
         node = tree.blocks[place]["child"][lane]

@@ -8,14 +8,23 @@ the processor works on those of a whole path at once, and a descent only follows
 import math
 from typing import Any
 
-import numpy as np
-
 from bandit_core.compiled import inline
+from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random
 from bandit_core.rule import Rule, record
 from games import Game
 
-from .tree import MAX_DEPTH, NO_NODE, ROOT, Tree, add_node, decision_at, locate
+from .tree import (
+    MAX_DEPTH,
+    NO_NODE,
+    ROOT,
+    Tree,
+    add_node,
+    decision_at,
+    locate,
+    node_size,
+    set_choice,
+)
 
 
 def simulate(
@@ -26,8 +35,7 @@ def simulate(
         add_node(game, tree, root, rng)
     for _ in range(simulations):
         leaf, depth = descend(game, tree, game.rewind(scratch, root), rng)
-        if not game.is_over(leaf):
-            game.playout(leaf, tree.actions, tree.returns[returns_row(game, depth)], rng)
+        evaluate(game, tree, leaf, depth, rng)
         back_up(game, rule, tree, depth, rng)
 
 
@@ -36,24 +44,35 @@ def descend(game: Game, tree: Tree, state: Any, rng: Random) -> tuple[Any, int]:
     """Follow the chosen edges until one is new: the state there, and the length of the path."""
     node, depth = ROOT, 0
     while True:
-        place, lane = locate(game, node, tree.blocks[node]["choice"])
-        block = tree.blocks[place]
-        state, rewards = game.advance(state, np.int64(block["action"][lane]), rng)
+        head = tree.blocks[node]
+        state, rewards = game.advance(state, widen(head["next_action"]), rng)
         tree.path[depth] = node
         if game.has_step_rewards:
             set_rewards(tree.returns[depth], rewards)
         depth += 1
-        node = block["child"][lane]
+        if head["next_node"] != NO_NODE:
+            node = head["next_node"]
+            continue
+        place, lane = locate(node, node_size(game, head["edges"]), head["choice"])
+        block = tree.blocks[place]
+        if game.is_over(state) or block["count"][lane] == 0 or depth == MAX_DEPTH:
+            break
+        node = block["child"][lane] = add_node(game, tree, state, rng)
         if node == NO_NODE:
-            if block["count"][lane] == 0 or game.is_over(state) or depth == MAX_DEPTH:
-                break
-            node = block["child"][lane] = add_node(game, tree, state, rng)
-            if node == NO_NODE:
-                break
-    set_rewards(
-        tree.returns[returns_row(game, depth)], rewards, 0.0 if game.has_step_rewards else 1.0
-    )
+            break
     return state, depth
+
+
+@inline
+def evaluate(game: Game, tree: Tree, leaf: Any, depth: int, rng: Random) -> None:
+    """Sample each player's return from the leaf on."""
+    returns = tree.returns[returns_row(game, depth)]
+    for player in range(game.players):
+        returns[player] = 0.0
+    if not game.is_over(leaf):
+        game.playout(leaf, tree.actions, returns, rng)
+    elif not game.has_step_rewards:
+        set_rewards(returns, game.final_rewards(leaf))
 
 
 @inline
@@ -66,13 +85,23 @@ def back_up(game: Game, rule: Rule, tree: Tree, depth: int, rng: Random) -> None
     for level in range(depth):
         node = tree.path[level]
         head = tree.blocks[node]
-        place, lane = locate(game, node, head["choice"])
-        record(
-            rule, tree.blocks[place], lane, tree.returns[returns_row(game, level), head["player"]]
-        )
-        head["pulls"] += 1
-        floor = exploration_floor(head["pulls"], head["edges"]) if rule.needs_floor else 1.0
-        head["choice"] = rule.choose(decision_at(game, tree, node), floor, rng)
+        reward = tree.returns[returns_row(game, level), head["player"]]
+        size = node_size(game, head["edges"])
+        if size == 1:  # as most nodes are; given as a constant, that removes every loop
+            update(rule, tree, node, 1, reward, rng)
+        else:
+            update(rule, tree, node, size, reward, rng)
+
+
+@inline
+def update(rule: Rule, tree: Tree, node: int, size: int, reward: float, rng: Random) -> None:
+    head = tree.blocks[node]
+    head["pulls"] += 1
+    decision = decision_at(tree, node, size)
+    place, lane = locate(node, size, head["choice"])
+    record(rule, tree.blocks[place], lane, reward)
+    floor = exploration_floor(decision.pulls, decision.arm_count) if rule.needs_floor else 1.0
+    set_choice(tree, node, size, rule.choose(decision, floor, rng))
 
 
 @inline
@@ -93,6 +122,6 @@ def returns_row(game: Game, depth: int) -> int:
 
 
 @inline
-def set_rewards(returns: Any, rewards: Any, weight: float = 1.0) -> None:
+def set_rewards(returns: Any, rewards: Any) -> None:
     for player in range(len(rewards)):
-        returns[player] = weight * rewards[player]
+        returns[player] = rewards[player]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bandit_core.compiled import inline
 from bandit_core.compiled.lanes import ALL_LANES, LANES
-from bandit_core.compiled.memory import clear_record
+from bandit_core.compiled.memory import clear_record, widen
 from bandit_core.compiled.random import Random, below
 from bandit_core.rule import Decision, Rule, block_fields
 from games import Game
@@ -44,8 +44,9 @@ def block_type(rule: Rule) -> np.dtype[Any]:
 def _block_type(statistics: tuple[Any, ...]) -> np.dtype[Any]:
     edges = [("child", "u4", LANES), ("action", "u2", LANES)]
     # These count only in a node's first block.
-    node = [("pulls", "u4"), ("choice", "u2"), ("edges", "u2"), ("player", "u4")]
-    return np.dtype([*statistics, *edges, ("available", "u4"), *node], align=True)
+    node = [("pulls", "u4"), ("edges", "u2"), ("choice", "u2")]
+    shortcut = [("next_node", "u4"), ("next_action", "u2"), ("player", "u1")]
+    return np.dtype([*statistics, *edges, *node, *shortcut, ("available", "u1")], align=True)
 
 
 def new_tree(game: Game, rule: Rule, capacity: int) -> Tree:
@@ -74,23 +75,30 @@ def node_size(game: Game, edges: int) -> int:
 
 
 @inline
-def decision_at(game: Game, tree: Tree, node: int) -> Decision:
+def decision_at(tree: Tree, node: int, size: int) -> Decision:
     edges, pulls = tree.blocks[node]["edges"], tree.blocks[node]["pulls"]
-    return Decision(tree.blocks, node, node_size(game, edges), edges, pulls, tree.scores)
+    return Decision(tree.blocks, node, size, edges, pulls, tree.scores)
 
 
 @inline
-def locate(game: Game, node: int, edge: int) -> tuple[int, int]:
+def locate(node: int, size: int, edge: int) -> tuple[int, int]:
     """The block and the lane of one of a node's edges."""
-    if game.max_actions <= LANES:
-        return np.int64(node), np.int64(edge)
-    return node + edge // LANES, edge % LANES
+    return node + (0 if size == 1 else edge // LANES), edge % LANES
+
+
+@inline
+def set_choice(tree: Tree, node: int, size: int, edge: int) -> None:
+    """Fix the edge that the next descent takes, and note where it leads, to save that a step."""
+    place, lane = locate(node, size, edge)
+    head, block = tree.blocks[node], tree.blocks[place]
+    head["choice"] = edge
+    head["next_node"], head["next_action"] = block["child"][lane], block["action"][lane]
 
 
 @inline
 def add_node(game: Game, tree: Tree, state: Any, rng: Random) -> int:
     """A node for an unfinished state, which tries a random edge first; NO_NODE if none fits."""
-    node = np.int64(tree.used[0])
+    node = widen(tree.used[0])
     if node + blocks_for(game.max_actions) > len(tree.blocks):
         return NO_NODE
     edges = game.list_actions(state, tree.actions)
@@ -101,6 +109,7 @@ def add_node(game: Game, tree: Tree, state: Any, rng: Random) -> int:
         for lane in range(LANES):
             block["action"][lane] = tree.actions[row * LANES + lane]
     head = tree.blocks[node]
-    head["edges"], head["player"], head["choice"] = edges, game.player(state), below(rng, edges)
+    head["edges"], head["player"] = edges, game.player(state)
+    set_choice(tree, node, node_size(game, edges), below(rng, edges))
     tree.used[0] = node + blocks_for(edges)
     return node

@@ -155,10 +155,16 @@ def _llvm_function(name: str) -> Callable[..., Any]:
 
 
 def _emit_largest(builder: Any, vector: Any) -> Any:
-    for distance in (4, 2, 1):
+    def larger(a: Any, b: Any) -> Any:
+        return _keep_if(">")(builder, a, b)
+
+    def swapped(values: Any, distance: int) -> Any:
         partners = ir.VectorType(_INDEX, LANES)([lane ^ distance for lane in range(LANES)])
-        vector = _keep_if(">")(builder, vector, builder.shuffle_vector(vector, vector, partners))
-    return vector
+        return builder.shuffle_vector(values, values, partners)
+
+    # Swaps over a distance are slow, so these three run side by side.
+    pairs = larger(vector, swapped(vector, 1))
+    return larger(larger(pairs, swapped(pairs, 2)), larger(swapped(pairs, 4), swapped(pairs, 6)))
 
 
 def _emit_binary_exponent(builder: Any, vector: Any) -> Any:

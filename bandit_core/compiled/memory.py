@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
-from .functions import compiled_only, implements
+from .functions import compiled_only, implements, inline
 
 
 def copy_array(target: NDArray[Any], source: NDArray[Any]) -> None:
@@ -21,6 +22,12 @@ def _emit_copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     )
     cgutils.raw_memcpy(builder, target.data, source.data, target.nitems, target.itemsize)
     return context.get_dummy_value()
+
+
+@inline
+def widen(stored: Any) -> int:
+    """A narrow integer from an array as a full one, which shifts and sums cannot overflow."""
+    return np.int64(stored)  # type: ignore[return-value]
 
 
 def clear_record(record: Any) -> None:

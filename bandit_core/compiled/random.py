@@ -1,7 +1,8 @@
-"""The random source of compiled code: SplitMix64 (Steele, Lea and Flood 2014).
+"""The random source of compiled code: a counter, hashed.
 
-Its whole state is one word in an array, which is cheap to pass to a kernel and to save. Each output
-is a hash of a counter, so eight of them can be made at once.
+Its whole state is one word in an array, which is cheap to pass to a kernel and to save. Single
+draws are Wang Yi's wyrand. That needs a 128-bit product, which vector units lack, so eight draws
+at once use the hash of SplitMix64 (Steele, Lea and Flood 2014).
 """
 
 from typing import Any, TypeAlias
@@ -17,7 +18,7 @@ from .lanes import FLOATS, LANES, WORDS, Lanes, lanes_type, repeat
 Random: TypeAlias = NDArray[np.uint64]
 
 _WORD = ir.IntType(64)
-_INCREMENT = 0x9E3779B97F4A7C15
+_INCREMENT, _SALT = 0xA0761D6478BD642F, 0xE7037ED1A0B428DB
 _BITS_OF_ONE = 0x3FF0000000000000
 
 
@@ -32,7 +33,7 @@ def uniform(rng: Random) -> float:
 
 
 def uniform_lanes(rng: Random) -> Lanes:
-    """The next eight values of `uniform`."""
+    """Eight numbers strictly between 0 and 1."""
     raise compiled_only()
 
 
@@ -56,8 +57,10 @@ def _mix(builder: Any, word: Any) -> Any:
 
 
 def _next_word(context: Any, builder: Any, signature: Any, rng: Any) -> Any:
-    counter = _advance(context, builder, signature, rng, 1)
-    return _mix(builder, builder.add(counter, _WORD(_INCREMENT)))
+    counter = builder.add(_advance(context, builder, signature, rng, 1), _WORD(_INCREMENT))
+    salted, wide = builder.xor(counter, _WORD(_SALT)), ir.IntType(128)
+    product = builder.mul(builder.zext(counter, wide), builder.zext(salted, wide))
+    return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _WORD)
 
 
 def _to_fraction(builder: Any, word: Any, float_type: Any) -> Any:

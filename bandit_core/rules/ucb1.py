@@ -30,4 +30,5 @@ class UCB1(Rule):
         self._set(c=checks.number("c", self.c, 0))
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
-        return arms.mean + self.c * sqrt(log_count(pulls) / arms.count)
+        # In this form the root and the division, which are both slow, run side by side.
+        return (arms.total + self.c * sqrt(log_count(pulls) * arms.count)) * (1 / arms.count)

@@ -43,7 +43,7 @@ def cpu_seconds(work: Callable[[], Any], at_least: float = 0.05) -> float:
 def side_by_side(
     ours: Callable[[], float], peer: Callable[[], float], rounds: int = 3
 ) -> tuple[float, float]:
-    """The median of each measurement, taken in turns so that a drifting machine treats both alike."""
+    """The median of each measurement, taken in turns so that any drift affects both alike."""
     pairs = [(ours(), peer()) for _ in range(rounds)]
     return statistics.median(p[0] for p in pairs), statistics.median(p[1] for p in pairs)
 

@@ -32,7 +32,10 @@ def speed(seed: int) -> Iterator[Row]:
     rng = random.Random(seed)
     for game, simulations, moves, target in _WORK:
         name = f"{game.name} {game.size}x{game.size}" if isinstance(game, Go) else game.name
-        stages = {"start": [[]] * 3, "mid-game": [_mid_game(game, moves, rng) for _ in range(3)]}
+        stages = {
+            "start": [list[int]()] * 3,
+            "mid-game": [_mid_game(game, moves, rng) for _ in range(3)],
+        }
         for stage, positions in stages.items():
             ours, peer = _nanoseconds(game, UCB1(1), positions, simulations, seed)
             yield ratio_row(f"{name}, {simulations:,}, {stage}", ours, peer, "ns", target)

@@ -13,7 +13,8 @@ from .openspiel import peer_bot, peer_state
 
 
 def strength(seed: int) -> Iterator[Row]:
-    for game, simulations, games in [(ConnectFour(), 500, 1000), (Go(5, 0.5), 300, 200)]:
+    matches: list[tuple[Game, int, int]] = [(ConnectFour(), 500, 1000), (Go(5, 0.5), 300, 200)]
+    for game, simulations, games in matches:
         scores = [_play(game, simulations, n % 2, seed * games + n) for n in range(games)]
         score, margin = statistics.mean(scores), 1.96 * statistics.stdev(scores) / math.sqrt(games)
         work = f"{game.name}, {games:,} games at {simulations} simulations"

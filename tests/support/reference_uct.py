@@ -3,15 +3,14 @@
 import math
 
 
-class SplitMix64:
+class Wyrand:
     def __init__(self, state):
         self.state = int(state)
 
     def word(self):
-        self.state = z = (self.state + 0x9E3779B97F4A7C15) % 2**64
-        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-        z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
-        return z ^ z >> 31
+        self.state = (self.state + 0xA0761D6478BD642F) % 2**64
+        high, low = divmod(self.state * (self.state ^ 0xE7037ED1A0B428DB), 2**64)
+        return high ^ low
 
 
 def pick(options, word):

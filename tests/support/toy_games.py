@@ -101,6 +101,9 @@ class Harvest(Counting):
     def is_over(self, state):
         return state[0] >= 30
 
+    def final_rewards(self, state):
+        return 0.0, 0.0, 0.0
+
     def advance(self, state, action, rng):
         crop = (state[0] * 7 + action * 5) % 16 / 64
         rewards = crop * (state[1] == 0), crop * (state[1] == 1), crop * (state[1] == 2)

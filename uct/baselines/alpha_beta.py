@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bandit_core import checks
 from bandit_core.compiled import inline, kernel
+from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
 from games import Game
 
@@ -101,7 +102,7 @@ def _visit(
         state = game.rewind(scratch, root)
         for level in range(ply):
             action = stack.actions[level, stack.frames[level]["trying"]]
-            state, _ = game.advance(state, np.int64(action), rng)
+            state, _ = game.advance(state, widen(action), rng)
         if game.is_over(state):
             result = game.final_rewards(state)[0]
             # Wins and losses lie outside 0..1, the further the sooner they come.
