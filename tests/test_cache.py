@@ -52,7 +52,7 @@ from games import ConnectFour
 from uct import Search
 print(Search(ConnectFour(), seed=0).run(ConnectFour().position("1122"), 5000).moves[0])"""
     results = [python(code), python(code)]
-    edit(tmp_path / "bandit_core/rules/ucb1.py", "arms.mean + self.c", "arms.mean + 9 * self.c")
+    edit(tmp_path / "bandit_core/rules/ucb1.py", "+ self.c", "+ 9 * self.c")
     results.append(python(code))
     edit(tmp_path / "games/connect_four.py", "= 7, 6, 4", "= 7, 6, 3")
     results.append(python(code))

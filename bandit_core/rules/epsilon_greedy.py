@@ -14,7 +14,7 @@ from ..rule import Arms, Decision, Rule, best_arm
 class EpsilonGreedy(Rule):
     """A random arm with probability `min(1, c K / (d^2 t))`, else the best mean.
 
-    `d` is a guess at the gap between the best arm and the next. By default it is 0.1, but 0.5 in a
+    `d` is a guess at the gap between the best arm and the next. By default it is 0.1, but 1 in a
     tree: there a node's random moves spoil the value that its parent sees, and so hide a good move.
     """
 
@@ -30,7 +30,7 @@ class EpsilonGreedy(Rule):
         self._set(pulls_per_arm=self.c / gap / gap)
 
     def for_tree(self) -> Rule:
-        return replace(self, d=self.d or 0.5)
+        return replace(self, d=self.d or 1.0)
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         return arms.mean
