@@ -5,8 +5,15 @@ from .calibration import gittins_index
 from .rule import RULES, Rule
 from .rules.bayes_ucb import BayesUCB
 from .rules.epsilon_greedy import EpsilonGreedy
+from .rules.gaussian_thompson import GaussianThompson
 from .rules.gittins import Gittins
+from .rules.kernel_linrel import KernelLinRel
 from .rules.kl_ucb import KLUCB
+from .rules.linrel import LinRel, OriginalLinRel
+from .rules.lints import LinTS
+from .rules.linucb import LinUCB
+from .rules.neural_linear import NeuralLinear
+from .rules.sup_linrel import SupLinRel
 from .rules.thompson import Thompson
 from .rules.ucb1 import UCB1
 from .rules.ucb_tuned import UCBTuned
@@ -18,8 +25,16 @@ __all__ = [
     "Bandit",
     "BayesUCB",
     "EpsilonGreedy",
+    "GaussianThompson",
     "Gittins",
+    "KernelLinRel",
+    "LinRel",
+    "LinTS",
+    "LinUCB",
+    "NeuralLinear",
+    "OriginalLinRel",
     "Rule",
+    "SupLinRel",
     "Thompson",
     "UCBTuned",
     "gittins_index",

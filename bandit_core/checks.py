@@ -6,10 +6,11 @@ import math
 import numbers
 import os
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .compiled.random import Random
 
@@ -37,6 +38,35 @@ def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
     if not (is_whole and low <= value <= high):
         raise ValueError(f"{name} must be a whole number{_span(low, high)}, not {shown(value)}")
     return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"{name} must be true or false, not {shown(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    """`value` in lower case, if it is one of `choices`."""
+    if str(value).lower() not in choices:
+        raise unknown(name, value, choices)
+    return str(value).lower()
+
+
+def several(value: Any) -> tuple[Any, ...]:
+    """A list of settings as a tuple; a single one counts as a list."""
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def numbers_in(name: str, values: Any) -> NDArray[np.float64]:
+    """`values` as a contiguous array of floats, which may not all be finite."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biufO":
+            return array.astype(float, order="C", copy=False)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ValueError(f"{name} must be an array of numbers, not {shown(values)}")
 
 
 def seeded(seed: int | None) -> Random:

@@ -86,13 +86,23 @@ def _try_gamma(shape: Lanes, rng: Random) -> tuple[Lanes, int]:
 
 
 @inline
+def draw_gamma(shape: Lanes, rng: Random) -> Lanes:
+    """Exact draws from Gamma(shape), for shapes of 1 or more."""
+    drawn, have = spread(0), 0
+    while have != ALL_LANES:
+        candidates, good = _try_gamma(shape, rng)
+        drawn, have = where(have, drawn, candidates), have | good
+    return drawn
+
+
+@inline
 def draw_beta(alpha: Lanes, beta: Lanes, rng: Random) -> Lanes:
     """Exact draws from Beta(alpha, beta), as the ratio of two gamma draws."""
     # A shape under 1 is drawn one higher, then scaled back down.
     small_alpha, small_beta = alpha < 1, beta < 1
     wins, losses = spread(0), spread(0)
     have_wins, have_losses = 0, 0
-    while have_wins & have_losses != ALL_LANES:
+    while have_wins & have_losses != ALL_LANES:  # one loop, so that the two draws overlap
         new_wins, good_wins = _try_gamma(where(small_alpha, alpha + 1, alpha), rng)
         new_losses, good_losses = _try_gamma(where(small_beta, beta + 1, beta), rng)
         wins, losses = where(have_wins, wins, new_wins), where(have_losses, losses, new_losses)

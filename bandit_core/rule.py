@@ -53,7 +53,12 @@ class Rule(Compilable):
     needs_mean: ClassVar[bool] = True
     #: Whether, in a tree, the rule could drop for good an arm whose rewards are still rising.
     needs_floor: ClassVar[bool] = True
-    #: Further float64 statistics for each arm, which start at 0 and are kept by `learn`.
+    #: Whether the rewards must lie in a known range, which is then mapped onto 0..1.
+    needs_range: ClassVar[bool] = True
+    #: Whether scores are random draws, so that a choice's probability has to be sampled.
+    samples: ClassVar[bool] = False
+    #: Further float64 statistics for each arm, which start at 0 and are kept by `learn`. They
+    #: should be sums, because forgetting scales them down with the counts.
     columns: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
@@ -68,6 +73,10 @@ class Rule(Compilable):
         """The number of the arm to play. An arm with a count under `floor` is starved."""
         return best_arm(self, decision, floor, rng)
 
+    def random_share(self, decision: Decision) -> float:
+        """The probability that `choose` ignores the scores and picks any arm."""
+        return 0.0
+
     def for_tree(self) -> "Rule":
         """The rule as it plays in a search tree, if a default differs there."""
         return self
@@ -80,9 +89,9 @@ class Rule(Compilable):
 RULES: dict[str, type[Rule]] = {}
 
 
-def block_fields(rule: Rule, count_type: type) -> list[tuple[Any, ...]]:
+def block_fields(rule: Rule, count_type: type, *columns: str) -> list[tuple[Any, ...]]:
     """The rows that a block needs for `rule`. It also needs `available`, a mask of its lanes."""
-    sums = [(name, np.float64, LANES) for name in ("total", *rule.columns)]
+    sums = [(name, np.float64, LANES) for name in dict.fromkeys(("total", *columns, *rule.columns))]
     return [*sums, ("count", count_type, LANES)]
 
 
@@ -92,6 +101,14 @@ def record(rule: Rule, block: Block, lane: int, reward: float) -> None:
     add_at(block["count"], lane, 1)
     add_at(block["total"], lane, reward)
     rule.learn(block, lane, reward)
+
+
+@inline
+def added_deviation(block: Block, lane: int, reward: float) -> float:
+    """What a reward, just recorded, adds to its arm's sum of squared deviations (Welford 1962)."""
+    count = block["count"][lane]
+    deviation = reward - block["total"][lane] / count
+    return deviation * deviation * count / (count - 1) if count > 1 else 0.0
 
 
 @inline

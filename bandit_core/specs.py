@@ -1,6 +1,7 @@
 """Specs: `name` or `name:key=value,key=value`, the text form of a rule, game or agent."""
 
 import dataclasses
+import re
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
@@ -45,7 +46,14 @@ def build(spec: str, kind: str, classes: Mapping[str, type[Built]]) -> Built:
     return classes[name](**settings)
 
 
+def settings_of(built: Any) -> dict[str, Any]:
+    """The settings that make a dataclass like `built`."""
+    return {key: getattr(built, key) for key in keys_of(built)}
+
+
 def _value_of(text: str) -> Any:
+    if re.fullmatch(r"[-+.\deE ]+(/[-+.\deE ]+)+", text):  # a list such as 0.9/0.5
+        return tuple(map(_value_of, text.split("/")))
     for number_type in (int, float):
         try:
             return number_type(text)

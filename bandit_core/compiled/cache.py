@@ -34,9 +34,12 @@ def write(name: str, content: bytes) -> None:
             draft.replace(folder / name)
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("UCT_CACHE_DIR") or platformdirs.user_cache_dir("uct-toolkit"))
+
+
 def _private_folder() -> Path:
-    parent = os.environ.get("UCT_CACHE_DIR") or platformdirs.user_cache_dir("uct-toolkit")
-    folder = Path(parent, "compiled")
+    folder = cache_folder() / "compiled"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Entries are machine code, so nobody else may have been able to put one there.
     status = folder.stat()

@@ -45,7 +45,8 @@ def _kind(value: Any) -> Hashable:
     cls: type = type(value)
     if isinstance(value, Compilable):
         return cls, *[_kind(getattr(value, name)) for name in compiled_fields(cls)]
-    return cls
+    is_pinned = isinstance(value, int) and hasattr(value, "value")
+    return (cls, _kind(value.value)) if is_pinned else cls
 
 
 def _load_or_compile(function: Callable[..., Any], examples: tuple[Any, ...]) -> CompileResult:

@@ -53,6 +53,16 @@ def store(row: Any, values: Lanes) -> None:
     raise compiled_only()
 
 
+def load_from(vector: Any, start: int) -> Lanes:
+    """`load(vector[start:])`, without the work of making a slice."""
+    raise compiled_only()
+
+
+def store_to(vector: Any, start: int, values: Lanes) -> None:
+    """`store(vector[start:], values)`."""
+    raise compiled_only()
+
+
 def add_at(row: Any, lane: int, amount: float) -> None:
     """`row[lane] += amount`, written as a whole row: a `load` after a narrower write stalls."""
     raise compiled_only()
@@ -80,6 +90,11 @@ def minimum(values: Lanes, bound: Lanes) -> Lanes:
 
 def largest(values: Lanes) -> Lanes:
     """The largest of `values`, in every lane."""
+    raise compiled_only()
+
+
+def sum_of(values: Lanes) -> float:
+    """The sum of the lanes."""
     raise compiled_only()
 
 
@@ -154,17 +169,23 @@ def _llvm_function(name: str) -> Callable[..., Any]:
     return emit
 
 
+def _swapped(builder: Any, vector: Any, distance: int) -> Any:
+    partners = ir.VectorType(_INDEX, LANES)([lane ^ distance for lane in range(LANES)])
+    return builder.shuffle_vector(vector, vector, partners)
+
+
 def _emit_largest(builder: Any, vector: Any) -> Any:
-    def larger(a: Any, b: Any) -> Any:
-        return _keep_if(">")(builder, a, b)
-
-    def swapped(values: Any, distance: int) -> Any:
-        partners = ir.VectorType(_INDEX, LANES)([lane ^ distance for lane in range(LANES)])
-        return builder.shuffle_vector(values, values, partners)
-
+    larger = _keep_if(">")
+    pairs = larger(builder, vector, _swapped(builder, vector, 1))
     # Swaps over a distance are slow, so these three run side by side.
-    pairs = larger(vector, swapped(vector, 1))
-    return larger(larger(pairs, swapped(pairs, 2)), larger(swapped(pairs, 4), swapped(pairs, 6)))
+    second, third, fourth = (_swapped(builder, pairs, distance) for distance in (2, 4, 6))
+    return larger(builder, larger(builder, pairs, second), larger(builder, third, fourth))
+
+
+def _emit_sum(builder: Any, vector: Any) -> Any:
+    for distance in (4, 2, 1):
+        vector = builder.fadd(vector, _swapped(builder, vector, distance))
+    return builder.extract_element(vector, _INDEX(0))
 
 
 def _emit_binary_exponent(builder: Any, vector: Any) -> Any:
@@ -189,6 +210,7 @@ _define(operator.neg, 1, lambda builder, vector: builder.fneg(vector))
 _define(maximum, 2, _keep_if(">"))
 _define(minimum, 2, _keep_if("<"))
 _define(largest, 1, _emit_largest)
+_define(sum_of, 1, _emit_sum, returns=types.float64)
 _define(sqrt, 1, _llvm_function("sqrt"))
 _define(floor, 1, _llvm_function("floor"))
 _define(binary_exponent, 1, _emit_binary_exponent)
@@ -207,23 +229,27 @@ def _emit_where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.select(flags, *_as_lanes(context, builder, signature.args[1:], values[1:]))
 
 
-def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _row_pointer(context: Any, builder: Any, signature: Any, values: Any, start: Any = ()) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    data = builder.gep(data, start) if start else data
     element = context.get_data_type(signature.args[0].dtype)
     return builder.bitcast(data, ir.VectorType(element, LANES).as_pointer())
 
 
 @implements(load, types.Array, returns=lanes_type)
+@implements(load_from, types.Array, types.Integer, returns=lanes_type)
 def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    row = builder.load(_row_pointer(context, builder, signature, values), align=1)
+    row = builder.load(_row_pointer(context, builder, signature, values, values[1:]), align=1)
     if isinstance(signature.args[0].dtype, types.Integer):
         return builder.sitofp(row, FLOATS)
     return builder.fpext(row, FLOATS)
 
 
 @implements(store, types.Array, LanesType, returns=types.none)
+@implements(store_to, types.Array, types.Integer, LanesType, returns=types.none)
 def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    builder.store(values[1], _row_pointer(context, builder, signature, values), align=1)
+    pointer = _row_pointer(context, builder, signature, values, values[1:-1])
+    builder.store(values[-1], pointer, align=1)
     return context.get_dummy_value()
 
 

@@ -35,7 +35,10 @@ class EpsilonGreedy(Rule):
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         return arms.mean
 
+    def random_share(self, decision: Decision) -> float:
+        return min(self.pulls_per_arm * decision.arm_count / max(decision.pulls, 1), 1.0)
+
     def choose(self, decision: Decision, floor: float, rng: Random) -> int:
-        chance = self.pulls_per_arm * decision.arm_count / decision.pulls
+        explores = uniform(rng) < self.random_share(decision)
         # Under an endless floor every arm is starved, and so as likely as any other.
-        return best_arm(self, decision, math.inf if uniform(rng) < chance else floor, rng)
+        return best_arm(self, decision, math.inf if explores else floor, rng)

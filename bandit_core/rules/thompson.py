@@ -14,6 +14,7 @@ class Thompson(BetaRule):
     """A draw from each arm's posterior, `Beta(a + n mean, b + n (1 - mean))`."""
 
     name = "thompson"
+    samples = True
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         alpha, beta = posterior(arms, self.a, self.b)

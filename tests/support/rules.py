@@ -1,3 +1,34 @@
-from bandit_core import KLUCB, UCB1, BayesUCB, EpsilonGreedy, Gittins, Thompson, UCBTuned
+from bandit_core import (
+    KLUCB,
+    UCB1,
+    BayesUCB,
+    EpsilonGreedy,
+    GaussianThompson,
+    Gittins,
+    KernelLinRel,
+    LinRel,
+    LinTS,
+    LinUCB,
+    NeuralLinear,
+    OriginalLinRel,
+    SupLinRel,
+    Thompson,
+    UCBTuned,
+)
 
-FLAT_RULES = [UCB1, UCBTuned, Thompson, Gittins, BayesUCB, KLUCB, EpsilonGreedy]
+FLAT_RULES = [UCB1, UCBTuned, Thompson, Gittins, BayesUCB, KLUCB, EpsilonGreedy, GaussianThompson]
+# Small settings where the defaults would only make a test slower.
+CONTEXTUAL_RULES = [
+    LinUCB(),
+    LinTS(),
+    LinRel(),
+    OriginalLinRel(),
+    SupLinRel(),
+    KernelLinRel(points=40),
+    NeuralLinear(hidden=(24, 16), buffer=300),
+]
+ALL_RULES = [rule() for rule in FLAT_RULES] + CONTEXTUAL_RULES
+
+
+def rule_name(value):
+    return getattr(value, "name", None)

@@ -5,19 +5,24 @@ import sys
 
 import typer
 
+from bandit_core.workers import WorkerError
+
 from .analyze import analyze
+from .evaluate import evaluate
 from .play import play
+from .regret import regret
+from .terminal import printable
 
 BAD_INPUT = 2
 
 app = typer.Typer(
-    help="Monte Carlo tree search: play it, or ask it about a position.",
+    help="Monte Carlo tree search: play it, compare its rules, and use them as bandits.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (play, analyze):
+for command in (play, analyze, regret, evaluate):
     app.command()(command)
 
 
@@ -26,6 +31,12 @@ def main() -> None:
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     try:
         app(prog_name="uct")
-    except (ValueError, MemoryError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+    except (ValueError, MemoryError, WorkerError) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(BAD_INPUT)

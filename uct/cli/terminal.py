@@ -3,17 +3,53 @@
 import contextlib
 import json
 import logging
+import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
 
 
 def new_console(*, stderr: bool = False) -> Console:
     """A console on which text stays text: nothing in it is read as markup."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters escaped, so that it cannot steer a terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def new_table(*headings: str) -> Table:
+    """A table whose first column is text and whose others are figures."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
+    table.add_column(headings[0], overflow="fold")
+    for heading in headings[1:]:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+@contextlib.contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """A bar on standard error, if that is a terminal, and a function to set its share done."""
+    from rich.progress import Progress
+
+    console = new_console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_interactive) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def check_writable(*paths: Path | None) -> None:
+    """Refuse an output now, and not after the work."""
+    for path in filter(None, paths):
+        if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+            raise ValueError(f"cannot write a file at {path}")
 
 
 def print_json(value: Any) -> None:

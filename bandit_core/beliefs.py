@@ -1,0 +1,70 @@
+"""What a bandit believes: its scores, the chances of its choices, and its estimates."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import intervals, steps
+from .engine import Engine
+from .parts import Floats
+from .policy import ContextualPolicy
+from .reward_scale import RewardScale
+
+
+class ArmSummary(NamedTuple):
+    arm: Any
+    pulls: float  # fractional once rewards are being forgotten
+    estimate: float | None  # None for an untried arm
+    low: float
+    high: float
+
+
+def scores(engine: Engine) -> tuple[Floats, float]:
+    """Each arm's score, and the rule's share of random choices."""
+    random_share = engine.call(steps.fill_scores, engine.policy.rng.copy())
+    return engine.policy.scores.flatten()[: engine.policy.arm_count], random_share
+
+
+def chances(engine: Engine, draws: int) -> Floats:
+    policy = engine.policy
+    offered = np.unpackbits(policy.blocks["available"], bitorder="little")[: policy.arm_count] == 1
+    untried = offered & (policy.column("count") < policy.floor)
+    if policy.rule.samples and not untried.any():
+        counts = offered / offered.sum()  # as if of one more draw, so that none is impossible
+        # Not the draws that `select` will make next, or a choice would raise its own estimate.
+        engine.call(steps.tally, ~policy.rng, draws, counts)
+        return counts / (draws + 1)
+    values, random_share = scores(engine)
+    at_random = random_share * offered / offered.sum()
+    if untried.any():  # a random choice that lands on one is shared out like any other
+        values = np.where(untried, -policy.column("asked"), -np.inf)
+        at_random[untried] = 0
+    is_best = offered & (values == values[offered].max())
+    return at_random + (1 - at_random.sum()) * is_best / is_best.sum()
+
+
+def table(
+    engine: Engine, arms: Sequence[Any], scale: RewardScale, in_context: bool, confidence: float
+) -> list[ArmSummary]:
+    policy = engine.policy
+    counts = policy.column("count")
+    is_known = counts > 0
+    means = policy.column("total") / np.where(is_known, counts, 1)
+    if in_context and isinstance(policy, ContextualPolicy):
+        predictions = np.empty((len(arms), 2))
+        engine.call(steps.predict, predictions)
+        means, is_known = (
+            predictions[:, 0],
+            is_known | (counts.any() and not policy.model.is_shared),
+        )
+        margin = np.sqrt(predictions[:, 1]) * policy.model.noise_deviation()
+        margin = np.where(is_known, margin * intervals.normal_quantile(confidence), np.inf)
+        low, high = means - margin, means + margin
+    elif scale.is_bounded:
+        low, high = intervals.wilson(means, counts, confidence)
+    else:
+        low, high = intervals.student(means, policy.column("deviation"), counts, confidence)
+    means, low, high = map(scale.restore, (means, low, high))
+    columns = counts, np.where(is_known, means, None), low, high  # type: ignore[call-overload]
+    return list(map(ArmSummary, arms, *(column.tolist() for column in columns)))

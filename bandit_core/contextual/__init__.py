@@ -1,0 +1,1 @@
+"""What the contextual rules learn with: scaled contexts, features, and ridge regression."""

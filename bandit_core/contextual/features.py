@@ -1,0 +1,82 @@
+"""How a scaled context becomes the features of a regression. The plainest way is here."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..parts import Floats, Part
+from .ridge import Ridge
+from .scaler import Rescaling
+
+
+@dataclass(frozen=True, eq=False)
+class Features(Part):
+    width: int
+
+    def encode(self, scaled: Floats, out: Floats) -> float:
+        """Write the features to `out`; give the squared length of what they cannot express."""
+        raise NotImplementedError
+
+    def in_use(self, room: int) -> int:
+        """How many of the first features may be other than 0: a multiple of eight."""
+        return room
+
+    def remember(self, scaled: Floats, slot: int, reward: float, out: Floats) -> None:
+        """Take note of a context that is about to be learnt, and write its features to `out`."""
+        self.encode(scaled, out)
+
+    def refits_on_surprise(self) -> bool:
+        """Whether a run of large errors should bring the next refit forward."""
+        return False
+
+    def next_refit(self, updates: int) -> int:
+        """The count of updates at which `refit` is next due."""
+        return updates + min(updates // 3 + 1, max(1000, 8 * self.width))
+
+    def refit(self, ridge: Ridge, rescaling: Rescaling | None, lesson: "Lesson") -> bool:
+        """Adapt to what has been seen, and say whether the ridge's statistics were restated."""
+        raise NotImplementedError
+
+    def forget(self, factor: float) -> None:
+        """Scale down the weight of whatever is remembered."""
+
+    def keep_arms(self, old: Self, sources: NDArray[Any]) -> None:
+        """Take over from `old`; `sources` has each slot's number there, or -1 for a new one."""
+        self.copy_from(old)
+
+    def check(self, slots: int) -> bool:
+        """Whether the numbers that compiled code uses as indices, read from a file, are safe."""
+        return True
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a refit may need to know about the bandit."""
+
+    updates: int
+    reward_mean: float
+    reward_deviation: float
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFeatures(Features):
+    """The scaled context itself, then a constant 1 if there is an intercept."""
+
+    has_intercept: bool
+
+    def encode(self, scaled: Floats, out: Floats) -> float:
+        for place in range(self.width - self.has_intercept):
+            out[place] = scaled[place]
+        if self.has_intercept:
+            out[self.width - 1] = 1
+        return 0.0
+
+    def refit(self, ridge: Ridge, rescaling: Rescaling | None, lesson: Lesson) -> bool:
+        if rescaling:
+            matrix, inputs = np.eye(ridge.gram.shape[1]), range(self.width - 1)
+            matrix[inputs, inputs], matrix[inputs, self.width - 1] = rescaling
+            ridge.transform(matrix)
+        return rescaling is not None

@@ -1,0 +1,155 @@
+"""Features from the last hidden layer of a network that is trained on recent rewards."""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import PYTHON_ONLY
+from ..parts import Floats
+from .features import Features, Lesson
+from .mlp import MLP, Matrix
+from .ridge import Ridge
+from .scaler import Rescaling
+
+_LARGEST_INPUT = 1e6  # so that an outlier cannot overflow float32
+_GENTLE = 0.4  # the deviation of normalised inputs and targets; 1 learns more slowly
+
+
+class Training(NamedTuple):
+    learning_rate: float
+    weight_decay: float
+    clip: float
+    every: int | None  # updates between rounds; None for a growing interval
+    batches: int | None  # in a round; None for a number that follows the interval
+    batch_size: int
+    stop_loss: float
+    dropout: float
+    anneal: bool
+
+
+@dataclass(frozen=True, eq=False)
+class NeuralFeatures(Features):
+    training: Training = field(metadata=PYTHON_ONLY)
+    gain: float  # from scaled contexts to the network's inputs
+    target_gain: float
+    has_fixed_schedule: bool
+    network: MLP
+    # The replay buffer, a ring.
+    inputs: Matrix
+    slots: NDArray[np.int64]
+    rewards: Floats
+    weights: Floats  # 0 for an empty place
+    written: NDArray[np.int64]
+
+    @classmethod
+    def new(
+        cls, sizes: list[int], normalise: bool, buffer: int, training: Training, seed: int
+    ) -> Self:
+        if buffer * sizes[0] + sum(m * n for m, n in itertools.pairwise(sizes)) > 2**29:
+            raise ValueError("the network and its buffer would need over 2 GB: lower buffer")
+        network = MLP.new(sizes, np.random.default_rng(seed))
+        inputs, slots = np.zeros((buffer, sizes[0]), np.float32), np.zeros(buffer, np.int64)
+        replay = inputs, slots, np.zeros(buffer), np.zeros(buffer), np.zeros(1, np.int64)
+        gains = (_GENTLE * math.sqrt(sizes[0]), _GENTLE) if normalise else (1.0, 1.0)
+        return cls(sizes[-2] + 1, training, *gains, training.every is not None, network, *replay)
+
+    def encode(self, scaled: Floats, out: Floats) -> float:
+        units = self.network.units
+        for place in range(self.inputs.shape[1]):
+            units[0, place] = min(max(self.gain * scaled[place], -_LARGEST_INPUT), _LARGEST_INPUT)
+        self.network.activate()
+        for place in range(self.width - 1):
+            out[place] = units[len(units) - 2, place]
+        out[self.width - 1] = 1
+        return 0.0
+
+    def remember(self, scaled: Floats, slot: int, reward: float, out: Floats) -> None:
+        self.encode(scaled, out)
+        place = self.written[0] % len(self.inputs)
+        for column in range(self.inputs.shape[1]):
+            self.inputs[place, column] = self.network.units[0, column]
+        self.slots[place], self.rewards[place], self.weights[place] = slot, reward, 1
+        self.written[0] += 1
+
+    def refits_on_surprise(self) -> bool:
+        return not self.has_fixed_schedule
+
+    def next_refit(self, updates: int) -> int:
+        return updates + self._interval(updates)
+
+    def _interval(self, updates: int) -> int:
+        return self.training.every or min(max(updates // 16, 16), 512)
+
+    def refit(self, ridge: Ridge, rescaling: Rescaling | None, lesson: Lesson) -> bool:
+        filled = min(int(self.written[0]), len(self.inputs))
+        if rescaling:
+            gain, shift = rescaling
+            moved = np.flatnonzero((gain != 1) | (shift != 0))
+            rescaled = self.inputs[:filled, moved] * gain[moved] + self.gain * shift[moved]
+            self.inputs[:filled, moved] = rescaled.clip(-_LARGEST_INPUT, _LARGEST_INPUT)
+        if self.weights.any():
+            self._train(filled, lesson)
+        self._rebuild(ridge, filled)
+        return True
+
+    def _train(self, filled: int, lesson: Lesson) -> None:
+        training, rng = self.training, np.random.default_rng(lesson.seed)
+        # Early rewards are few and matter most, so each is replayed more often.
+        replays = min(max(700 * lesson.updates**-0.4, 8), 60)
+        count = math.ceil(replays * self._interval(lesson.updates) / training.batch_size)
+        chances = self.weights[:filled] / self.weights.sum()
+        batches = rng.choice(filled, (training.batches or count, training.batch_size), p=chances)
+        targets = (self.rewards - lesson.reward_mean) / lesson.reward_deviation * self.target_gain
+        rate = training.learning_rate / min(1 + training.anneal * lesson.updates / 8000, 8)
+        losses = 0.0
+        for done, batch in enumerate(batches, 1):
+            inputs = _dropped_out(self.inputs[batch], training.dropout, rng)
+            loss, gradients = self.network.gradients(inputs, self.slots[batch], targets[batch])
+            self.network.descend(gradients, rate, training.weight_decay, training.clip)
+            losses += loss
+            if losses / done < training.stop_loss:
+                break
+
+    def _rebuild(self, ridge: Ridge, filled: int) -> None:
+        features = np.zeros((filled, ridge.gram.shape[1]))
+        features[:, : self.width - 1] = self.network.forward(self.inputs[:filled])[-2]
+        features[:, self.width - 1] = 1
+        ridge.forget(0)
+        order = np.argsort(self.slots[:filled], kind="stable")
+        slots, starts = np.unique(self.slots[order], return_index=True)
+        for slot, rows in zip(slots, np.split(order, starts[1:]), strict=False):
+            weighted = features[rows].T * self.weights[rows]
+            ridge.gram[slot] = weighted @ features[rows]
+            ridge.moment[slot] = weighted @ self.rewards[rows]
+            ridge.total[slot] = weighted.sum(axis=1)
+
+    def forget(self, factor: float) -> None:
+        self.weights[...] = np.where(self.weights > 1e-100, self.weights * factor, 0)
+
+    def keep_arms(self, old: Self, sources: NDArray[Any]) -> None:
+        kept, outputs = sources >= 0, f".{len(self.network.layers) - 1}"
+        for (name, view), earlier in zip(self.state().items(), old.state().values(), strict=True):
+            if name.endswith(outputs):
+                view[:, kept] = earlier[:, sources[kept]]
+            else:
+                view[...] = earlier
+        renumbered = np.full(old.network.layers[-1].shape[1], -1)
+        renumbered[sources[kept]] = np.flatnonzero(kept)
+        self.weights[renumbered[old.slots] < 0] = 0
+        self.slots[...] = renumbered[old.slots].clip(0)
+
+    def check(self, slots: int) -> bool:
+        counts = min(self.written[0], self.network.steps[0], self.slots.min(), self.weights.min())
+        return bool(counts >= 0 and self.slots.max() < slots)
+
+
+def _dropped_out(inputs: Matrix, share: float, rng: np.random.Generator) -> Matrix:
+    if dropped := round(256 * share):
+        draws = rng.bit_generator.random_raw(math.ceil(inputs.size / 8)).view(np.uint8)
+        inputs *= draws[: inputs.size].reshape(inputs.shape) >= dropped
+        inputs *= 256 / (256 - dropped)
+    return inputs

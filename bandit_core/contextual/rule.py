@@ -1,0 +1,90 @@
+"""The contract of a contextual rule."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .. import checks
+from ..compiled import inline
+from ..compiled.lanes import LANES, Lanes, load
+from ..compiled.random import Random
+from ..rule import Arms, Decision, Rule
+from .features import Features, LinearFeatures
+from .model import Model
+from .ridge import Ridge
+from .scaler import Scaler
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextualRule(Rule):
+    """Gives each arm an estimate and a width from a model of the context; the sum is its score.
+
+    `c` scales the width, and `ridge` is the regression's penalty. With `normalise`, features and
+    rewards are centred and measured in their own deviations, and there is an intercept; without it
+    the formulas are the papers', on the numbers as given.
+    """
+
+    needs_range = False
+    columns = ("estimate", "width")
+    stages: ClassVar[int] = 1
+
+    c: float = 1.0
+    ridge: float = 1.0
+    normalise: bool = True
+
+    def __post_init__(self) -> None:
+        self._set(
+            c=checks.number("c", self.c, 0),
+            ridge=checks.number("ridge", self.ridge, 1e-9, 1e9),
+            normalise=checks.flag("normalise", self.normalise),
+        )
+
+    def bound(self, model: Model, arm: int, pulls: int, arm_count: int) -> tuple[float, float]:
+        """One arm's estimate and width in the encoded context."""
+        raise NotImplementedError
+
+    def rate(self, model: Model, decision: Decision, rng: Random) -> None:
+        """Write the estimate and width of each available arm to its block."""
+        for arm in range(decision.size * LANES):
+            if is_available(decision, arm):
+                estimate, width = self.bound(model, arm, decision.pulls, decision.arm_count)
+                set_rating(decision, arm, estimate, width)
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        return load(arms.block["estimate"]) + load(arms.block["width"])
+
+    def stage_of(self, model: Model, arm: int, pulls: int, arm_count: int) -> int:
+        """The stage that learns from a reward of `arm` in the encoded context."""
+        return 0
+
+    def scale(self, model: Model) -> float:
+        return self.c * model.reward_deviation() if self.normalise else self.c
+
+    def new_model(self, shape: tuple[int, ...], arms: int, seed: int) -> Model:
+        """A blank model for contexts of `shape`: (features,) or (arms, features)."""
+        regressions = arms if len(shape) == 1 else 1
+        features = self.new_features(shape[-1], regressions, seed)
+        ridge = self.new_ridge(regressions * self.stages, features.width)
+        return Model.new(shape, self.stages, self.new_scaler(shape[-1]), features, ridge)
+
+    def new_scaler(self, inputs: int) -> Scaler:
+        return Scaler.new(inputs, self.normalise)
+
+    def new_features(self, inputs: int, regressions: int, seed: int) -> Features:
+        return LinearFeatures(inputs + self.normalise, self.normalise)
+
+    def new_ridge(self, slots: int, width: int) -> Ridge:
+        return Ridge.new(slots, width, self.ridge)
+
+    def for_tree(self) -> Rule:
+        raise ValueError(f"{self.name} needs a context, which a search tree does not give it")
+
+
+@inline
+def is_available(decision: Decision, arm: int) -> bool:
+    return decision.blocks[decision.first + arm // LANES]["available"] >> arm % LANES & 1 == 1
+
+
+@inline
+def set_rating(decision: Decision, arm: int, estimate: float, width: float) -> None:
+    block = decision.blocks[decision.first + arm // LANES]
+    block["estimate"][arm % LANES], block["width"][arm % LANES] = estimate, width

@@ -1,0 +1,79 @@
+"""A policy with its kernels loaded, and the checks that keep bad arrays out of them."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property, partial
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import steps
+from .compiled import kernel
+from .compiled.pinning import Pinned
+from .parts import Floats
+from .policy import LARGEST_FEATURE, ContextualPolicy, Policy
+
+_SLICE_SECONDS = 0.02
+
+
+class Engine:
+    def __init__(self, policy: Policy, shape: tuple[int, ...] | None = None) -> None:
+        """`shape` is that of one context, once it is known."""
+        self.policy, self.shape = policy, shape
+        self.context: Any = None
+        if isinstance(policy, ContextualPolicy):
+            self.context = policy.model.context.reshape(shape or ())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.policy, self.shape)
+
+    @cached_property
+    def pinned(self) -> Pinned[Any]:
+        return Pinned(self.policy)
+
+    @cached_property
+    def select(self) -> Callable[[], int]:
+        return self._bind(steps.select)
+
+    @cached_property
+    def update(self) -> Callable[[int, float], int]:
+        return self._bind(steps.update, 0, 0.0)
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return self._bind(function, *arguments)(*arguments)
+
+    def run(
+        self, contexts: Floats | None, rewards: Floats, logged: NDArray[np.int64], selects: bool
+    ) -> NDArray[np.int64]:
+        """`steps.run` over checked rounds, in slices between which Python sees Ctrl-C."""
+        choices = np.empty(len(rewards), np.int64)
+        if self.shape is None or contexts is None:
+            contexts = np.empty((len(rewards), 0, 0))
+        else:
+            contexts = contexts.reshape(len(rewards), *(1, *self.shape)[-2:])
+        run = self._bind(steps.run, contexts, rewards, logged, selects, choices)
+        done, size = 0, 64
+        while done < len(rewards):
+            part, start = slice(done, done + size), perf_counter()
+            count = run(contexts[part], rewards[part], logged[part], selects, choices[part])
+            growth = _SLICE_SECONDS / max(perf_counter() - start, 1e-9)
+            done, size = done + count, math.ceil(min(count * growth, 64 * size, 2**30))
+            self.policy.maintain()
+        return choices
+
+    def _bind(self, function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+        return partial(kernel(function, self.pinned, *examples), self.pinned)
+
+
+def check_features(contexts: Floats) -> None:
+    if (
+        contexts.size
+        and not -LARGEST_FEATURE <= contexts.min() <= contexts.max() <= LARGEST_FEATURE
+    ):
+        raise bad_features()
+
+
+def bad_features() -> ValueError:
+    return ValueError(f"a context must hold finite numbers, none beyond ±{LARGEST_FEATURE:g}")

@@ -1,0 +1,72 @@
+"""Any Gymnasium environment with discrete actions as a bandit, played a step at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..bandit import Bandit
+from ..contextual.rule import ContextualRule
+from ..parts import Floats
+from ..reward_scale import UNBOUNDED
+from .problems import Problem
+
+
+class GymnasiumBandit(Problem):
+    """An ended episode is reset. The observation is the context.
+
+    A step's regret is `info["regret"]` if there is one, else `best_mean` less the reward.
+    """
+
+    default_runs = 10
+
+    def __init__(
+        self, name: str, reward_range: Any = None, best_mean: float | None = None, **settings: Any
+    ) -> None:
+        import gymnasium
+
+        self.name, self.settings = name, settings
+        self.best_mean = np.nan if best_mean is None else checks.number("best_mean", best_mean)
+        with self._make() as environment:
+            if not isinstance(environment.action_space, gymnasium.spaces.Discrete):
+                raise ValueError(f"{name} is not a bandit: its actions are not Discrete")
+            self.arms = int(environment.action_space.n)
+            self.context_shape = (gymnasium.spaces.flatdim(environment.observation_space),)
+            declared = getattr(environment.unwrapped, "reward_range", None)
+        self.reward_range = reward_range or (declared != UNBOUNDED and declared) or None
+
+    def play(
+        self, bandit: Bandit, steps: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Each step's reward, its regret, and whether its arm was the best; NaN where unknown."""
+        from gymnasium.spaces import flatten
+
+        with self._make() as environment:
+            space, first_action = environment.observation_space, environment.action_space.start
+            observation, _ = environment.reset(seed=int(rng.integers(2**31)))
+            for chunk in self.chunks(steps):
+                record = np.empty((chunk.stop - chunk.start, 2))
+                for row in record:
+                    context = None
+                    if isinstance(bandit.rule, ContextualRule):
+                        is_rows = np.shape(observation)[:-1] == (self.arms,)
+                        context = np.array(observation if is_rows else flatten(space, observation))
+                    arm = bandit.select(context)
+                    observation, reward, *ended, info = environment.step(first_action + arm)
+                    bandit.update(arm, reward, context)
+                    row[:] = reward, info.get("regret", np.nan)
+                    if any(ended):
+                        observation, _ = environment.reset()
+                rewards, regrets = record.T
+                is_told = ~np.isnan(regrets)
+                is_best = np.where(is_told, regrets <= 0, np.nan)
+                yield rewards, np.where(is_told, regrets, self.best_mean - rewards), is_best
+
+    def _make(self) -> Any:
+        import gymnasium
+
+        try:
+            return gymnasium.make(self.name, disable_env_checker=True, **self.settings)
+        except (gymnasium.error.Error, ImportError, TypeError) as error:
+            raise ValueError(f"cannot make {checks.shown(self.name)}: {error}") from error

@@ -1,0 +1,168 @@
+"""Regret experiments: many seeded runs of several rules on one problem."""
+
+import functools
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import checks, specs
+from ..bandit import Bandit
+from ..contextual.rule import ContextualRule
+from ..parts import Floats
+from ..rule import Rule
+from ..workers import Workers
+from .datasets import MNIST, Labelled
+from .foreign import GymnasiumBandit
+from .problems import Bernoulli, Gaussian, Linear, NonLinear, Problem
+
+MOST_STEPS, MOST_RUNS = 10**9, 100_000
+_CURVE_POINTS = 200
+_FLAT_STEPS_A_TASK = 500_000
+_SYNTHETIC = {
+    "bernoulli": Bernoulli,
+    "gaussian": Gaussian,
+    "linear": Linear,
+    "non-linear": NonLinear,
+}
+_DATA_KEYS = {"mnist": ("order",), "dataset": ("order", "label")}
+
+
+class Regret(NamedTuple):
+    """One rule's means over the runs. The curves are cumulative, and end at the last step."""
+
+    steps: Floats  # where the curves were sampled
+    regret: Floats
+    regret_error: Floats  # the standard error; NaN for a single run
+    best_arm_rate: Floats
+    mean_reward: Floats
+    seconds: float  # of all runs together
+
+
+def make_problem(spec: str, data: str | os.PathLike[str] | None = None) -> Problem:
+    """A problem from a spec such as `bernoulli:means=0.9/0.5`, or from a Gymnasium id.
+
+    `data` is the folder for `mnist`, or the CSV file for `dataset`.
+    """
+    if foreign := re.fullmatch(r"([^=]+-v\d+)(:.*)?", spec.strip()):
+        name, settings = "gymnasium", specs.parse(f"id{foreign[2] or ''}", "", ["id"])[1]
+    else:
+        name, settings = specs.parse(spec, "environment", [*_SYNTHETIC, *_DATA_KEYS])
+    if name not in _DATA_KEYS:
+        if data is not None:
+            raise ValueError("only mnist and dataset read data")
+        if foreign:
+            return GymnasiumBandit(foreign[1], **settings)
+        return specs.build(spec, "environment", _SYNTHETIC)
+    specs.check_keys(name, settings, _DATA_KEYS[name])
+    if name == "mnist":
+        return MNIST(data, **settings)
+    if data is None:
+        raise ValueError("dataset needs a CSV file as its data")
+    return Labelled.from_csv(data, **settings)
+
+
+def regret(
+    problem: Problem,
+    rules: Sequence[Rule],
+    steps: int | None = None,
+    runs: int | None = None,
+    seed: int | None = None,
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> list[Regret]:
+    """Regret is the sum of the chosen arms' gaps to the best. All rules meet the same rounds.
+
+    The results do not depend on the number of workers. `progress` is told the share done.
+
+    >>> from bandit_core import Thompson, UCB1
+    >>> ucb1, thompson = regret(Bernoulli([0.9, 0.5]), [UCB1(), Thompson()], 1000, 20, seed=0)
+    >>> bool(thompson.regret[-1] < ucb1.regret[-1])
+    True
+    """
+    steps = checks.whole("steps", problem.default_steps if steps is None else steps, 1, MOST_STEPS)
+    runs = checks.whole("runs", problem.default_runs if runs is None else runs, 1, MOST_RUNS)
+    seed = int(checks.seeded(None)[0]) if seed is None else checks.whole("seed", seed, 0)
+    prepare(problem, rules)
+    marks = np.unique(np.ceil(np.linspace(0, steps, _CURVE_POINTS + 1)[1:]).astype(int))
+    is_quick = not isinstance(problem, GymnasiumBandit | Labelled) and not any(
+        isinstance(rule, ContextualRule) for rule in rules
+    )
+    size = max(_FLAT_STEPS_A_TASK // max(steps, 2000), 1) if is_quick else 1
+    batches = [range(first, min(first + size, runs)) for first in range(0, runs, size)]
+    tasks = list(itertools.product(range(len(rules)), batches))
+    work = functools.partial(_run_batch, problem, rules, marks, seed)
+
+    curves, seconds = np.empty((len(rules), runs, 3, len(marks))), np.zeros(len(rules))
+    are_short = len(tasks) == 1 or steps <= (_FLAT_STEPS_A_TASK if is_quick else 2000)
+    with Workers(workers, cluster, are_short=are_short) as pool:
+        for done, ((number, batch), batch_curves, batch_seconds) in enumerate(
+            pool.run(work, tasks), 1
+        ):
+            curves[number, batch] = batch_curves
+            seconds[number] += batch_seconds
+            if progress:
+                progress(done / len(tasks))
+    return [_summary(marks, *rule) for rule in zip(curves, seconds.tolist(), strict=True)]
+
+
+def prepare(problem: Problem, rules: Sequence[Rule]) -> None:
+    """Check and compile now, once, and not in each worker or on the clock."""
+    for rule in rules:
+        _run(problem, rule, np.array([1]), 0, 0)
+
+
+def _summary(marks: Any, curves: Floats, seconds: float) -> Regret:
+    rewards, regrets, best = curves.mean(axis=0)
+    error = np.full(len(marks), np.nan)
+    if len(curves) > 1:
+        error = curves[:, 1].std(axis=0, ddof=1) / np.sqrt(len(curves))
+    return Regret(marks, regrets, error, best / marks, rewards / marks, seconds)
+
+
+def _run_batch(
+    problem: Problem, rules: Sequence[Rule], marks: Any, seed: int, task: tuple[int, range]
+) -> tuple[tuple[int, range], Floats, float]:
+    number, batch = task
+    start = perf_counter()
+    curves = np.array([_run(problem, rules[number], marks, seed, run) for run in batch])
+    return task, curves, perf_counter() - start
+
+
+def _run(problem: Problem, rule: Rule, marks: Any, seed: int, run: int) -> Floats:
+    """The sums of reward, regret and best-arm choices, up to each of the `marks`."""
+    if isinstance(rule, ContextualRule) and problem.context_shape is None:
+        raise ValueError(f"{rule.name} needs contexts: try linear, non-linear or mnist")
+    bandit = Bandit(rule, problem.arms, seed * MOST_RUNS + run, reward_range=problem.reward_range)
+    play = (
+        problem.play if isinstance(problem, GymnasiumBandit) else functools.partial(_play, problem)
+    )
+    sums, done = np.zeros((3, len(marks))), 0
+    for columns in play(bandit, int(marks[-1]), np.random.default_rng([seed, run])):
+        end = done + len(columns[0])
+        first, last = np.searchsorted(marks, [done + 1, end])
+        starts = np.concatenate([[0], marks[first:last] - done])
+        for row, column in zip(sums, columns, strict=True):
+            row[first : last + 1] += np.add.reduceat(column, starts, dtype=float)
+        done = end
+    return sums.cumsum(axis=1)
+
+
+def _play(
+    problem: Problem, bandit: Bandit, steps: int, rng: np.random.Generator
+) -> Iterator[tuple[Any, Any, Any]]:
+    for contexts, means, rewards in problem.rounds(steps, rng):
+        choices = bandit.simulate(
+            rewards, contexts if isinstance(bandit.rule, ContextualRule) else None
+        )
+        chosen = np.arange(0, rewards.size, problem.arms) + choices
+        gaps = (means.max(axis=-1, keepdims=True) - means).take(
+            choices if means.ndim == 1 else chosen
+        )
+        yield rewards.take(chosen), gaps, gaps == 0

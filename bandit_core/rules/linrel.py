@@ -1,0 +1,77 @@
+"""LinRel (Auer 2002): regularised, and as first published."""
+
+import math
+from dataclasses import dataclass, field
+
+from .. import checks
+from ..compiled import PYTHON_ONLY, derived
+from ..contextual.model import Model
+from ..contextual.ridge import CutRidge, Ridge
+from ..contextual.rule import ContextualRule
+from ..lane_math import log_count
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinRel(ContextualRule):
+    """Writes x as a blend `alpha` of past contexts: `r . alpha + c |alpha| sqrt(ln(2 T K / delta))`.
+
+    `T` is the `horizon`, or else the present step. `|alpha|` is 0 in a direction never seen, so
+    that formula alone would never explore there. As in Auer's original, the length of the unseen
+    part of x is added to the width.
+
+    >>> from bandit_core import Bandit
+    >>> bandit = Bandit(LinRel(), arms=["coat", "shirt"], seed=0)
+    >>> for degrees in [-5, 30, 2, 25, 8, 21] * 10:
+    ...     arm = bandit.select([degrees])
+    ...     bandit.update(arm, (arm == "coat") == (degrees < 15), [degrees])
+    >>> bandit.select([0]), bandit.select([28])
+    ('coat', 'shirt')
+    """
+
+    name = "linrel"
+
+    c: float = 0.25
+    delta: float = 0.05
+    horizon: int | None = field(default=None, metadata=PYTHON_ONLY)
+    fixed_steps: int = derived()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        steps = 0 if self.horizon is None else checks.whole("horizon", self.horizon, 1, 10**15)
+        self._set(delta=checks.positive("delta", self.delta, 1), fixed_steps=steps)
+
+    def steps(self, pulls: int) -> int:
+        return self.fixed_steps or pulls + 1
+
+    def confidence(self, pulls: int, arm_count: int) -> float:
+        return math.sqrt(log_count(2 * self.steps(pulls) * arm_count) - math.log(self.delta))
+
+    def bound(self, model: Model, arm: int, pulls: int, arm_count: int) -> tuple[float, float]:
+        return self.stage_bound(model, arm, 0, self.confidence(pulls, arm_count))
+
+    def stage_bound(
+        self, model: Model, arm: int, stage: int, confidence: float
+    ) -> tuple[float, float]:
+        estimate, variance = model.predict(arm, stage)
+        unseen = model.unseen(arm, stage)
+        blend = math.sqrt(max(variance - unseen, 0.0))  # |alpha|
+        return estimate, self.scale(model) * confidence * (blend + math.sqrt(unseen))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OriginalLinRel(LinRel):
+    """Least squares in the eigen-directions of `ZZ'` that have reached 1; `ridge` plays no part.
+
+    The length of what x has in the other directions is added to the width.
+    """
+
+    name = "original-linrel"
+
+    def new_ridge(self, slots: int, width: int) -> Ridge:
+        return CutRidge.cut(slots, width)
+
+    def bound(self, model: Model, arm: int, pulls: int, arm_count: int) -> tuple[float, float]:
+        estimate, blend_squared = model.predict(arm, 0)
+        width = self.scale(model) * self.confidence(pulls, arm_count) * math.sqrt(blend_squared)
+        unit = model.reward_deviation() if self.normalise else 1.0
+        return estimate, width + unit * math.sqrt(model.unseen(arm, 0))

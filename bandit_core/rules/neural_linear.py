@@ -1,0 +1,75 @@
+"""Neural Linear (Riquelme, Tucker and Snoek 2018)."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import checks
+from ..compiled import PYTHON_ONLY
+from ..contextual.features import Features
+from ..contextual.neural_features import NeuralFeatures, Training
+from ..contextual.scaler import Scaler
+from .lints import LinTS
+
+
+def _setting(default: Any) -> Any:
+    return field(default=default, metadata=PYTHON_ONLY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralLinear(LinTS):
+    """Linear Thompson sampling on the last hidden layer of a network.
+
+    After `every` updates the network trains on `batches` drawn from the last `buffer` rewards,
+    stopping early once the mean loss is under `stop_loss`, and the regression is rebuilt from them.
+    By default rounds come often at first, and early when the rewards stop fitting; `dropout` of the
+    inputs follows their number; and with `anneal` the learning rate falls to an eighth.
+    """
+
+    name = "neural-linear"
+
+    c: float = 0.4
+    ridge: float = 5.0
+    hidden: tuple[int, ...] = _setting((128, 96))
+    learning_rate: float = _setting(1e-3)
+    weight_decay: float = _setting(5e-5)
+    clip: float = _setting(20.0)
+    every: int | None = _setting(None)
+    batches: int | None = _setting(None)
+    batch_size: int = _setting(64)
+    buffer: int = _setting(16_384)
+    stop_loss: float = _setting(1e-3)
+    dropout: float | None = _setting(None)
+    anneal: bool = _setting(True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        hidden = tuple(
+            checks.whole("hidden", size, 1, 4096) for size in checks.several(self.hidden)
+        )
+        checks.whole("the number of hidden layers", len(hidden), 1, 16)
+        self._set(
+            hidden=hidden,
+            learning_rate=checks.positive("learning_rate", self.learning_rate, 1),
+            weight_decay=checks.number("weight_decay", self.weight_decay, 0, 1),
+            clip=checks.positive("clip", self.clip),
+            batch_size=checks.whole("batch_size", self.batch_size, 1, 10_000),
+            buffer=checks.whole("buffer", self.buffer, 1, 10**7),
+            stop_loss=checks.number("stop_loss", self.stop_loss, 0),
+            dropout=None
+            if self.dropout is None
+            else checks.number("dropout", self.dropout, 0, 0.9),
+            anneal=checks.flag("anneal", self.anneal),
+        )
+        for name, most in [("every", 10**9), ("batches", 10_000)]:
+            if getattr(self, name) is not None:
+                self._set(**{name: checks.whole(name, getattr(self, name), 1, most)})
+
+    def new_scaler(self, inputs: int) -> Scaler:
+        return Scaler.new(inputs, self.normalise, range_share=1 / 3)
+
+    def new_features(self, inputs: int, regressions: int, seed: int) -> Features:
+        training = Training(*(getattr(self, name) for name in Training._fields))
+        if self.dropout is None:  # many features can stand in for each other, a few cannot
+            training = training._replace(dropout=0.3 * min(inputs / 500, 1))
+        sizes = [inputs, *self.hidden, regressions]
+        return NeuralFeatures.new(sizes, self.normalise, self.buffer, training, seed)

@@ -1,0 +1,168 @@
+"""Run independent tasks on this machine's cores or on a Dask cluster: one interface for both."""
+
+import contextlib
+import itertools
+import math
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    wait,
+)
+from typing import Any, TypeVar
+
+from . import checks
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+MOST_WORKERS = 1024
+_START_UP_SECONDS = 0.5  # about what starting the workers costs
+_MOST_RESTARTS = 3  # in a row, with no task finished between them
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class WorkerError(RuntimeError):
+    """The workers cannot be reached, or keep dying."""
+
+
+class Workers(contextlib.ExitStack):
+    """`count` local processes (by default one a core) or a `cluster`, until the block is left.
+
+    Tasks that `are_short` start in this process, so that a small job never waits for workers.
+    Tasks that `start_programs` never run in it: a worker kills what it started if we are killed.
+    """
+
+    def __init__(
+        self,
+        count: int | None = None,
+        cluster: str | None = None,
+        *,
+        are_short: bool = False,
+        start_programs: bool = False,
+    ) -> None:
+        super().__init__()
+        if count is not None and cluster:
+            raise ValueError("give workers or a cluster, not both")
+        self._count = None if count is None else checks.whole("workers", count, 1, MOST_WORKERS)
+        self._cluster = cluster
+        self._seconds_here = math.inf if count == 1 else _START_UP_SECONDS * are_short
+        if cluster or start_programs:
+            self._seconds_here = 0
+        self._pool: tuple[Executor, Callable[[], int]] | None = None
+
+    def run(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+        """`function(task)` for each task, in the order in which they finish.
+
+        Tasks are drawn only as they are needed, and those of a dead worker are run again.
+        """
+        waiting = iter(tasks)
+        unfinished = deque(itertools.islice(waiting, 1))
+        while unfinished and self._seconds_here > 0:
+            start = time.perf_counter()
+            yield function(unfinished.pop())
+            self._seconds_here -= time.perf_counter() - start
+            unfinished.extend(itertools.islice(waiting, 1))
+        restarts = 0
+        while unfinished:
+            self._pool = self._pool or self.enter_context(
+                _cluster(self._cluster) if self._cluster else _processes(self._count)
+            )
+            try:
+                for outcome in _keep_busy(*self._pool, function, waiting, unfinished):
+                    restarts = 0
+                    yield outcome
+            except BrokenExecutor as error:
+                self.close()
+                self._pool, restarts = None, restarts + 1
+                if restarts > _MOST_RESTARTS:
+                    raise WorkerError("the workers keep dying: is memory short?") from error
+
+
+def _keep_busy(
+    executor: Executor,
+    count: Callable[[], int],
+    function: Callable[[Task], Outcome],
+    waiting: Iterator[Task],
+    unfinished: deque[Task],
+) -> Iterator[Outcome]:
+    """Hold two tasks ready for each worker. If the executor breaks, they stay in `unfinished`."""
+    running: dict[Future[Outcome], Task] = {}
+    try:
+        while True:
+            room = max(2 * count() - len(running) - len(unfinished), 0)
+            unfinished.extend(itertools.islice(waiting, room))
+            while unfinished:
+                future = executor.submit(function, unfinished[0])
+                running[future] = unfinished.popleft()
+            if not running:
+                return
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                outcome = future.result()
+                del running[future]
+                yield outcome
+    finally:
+        unfinished.extend(running.values())
+
+
+@contextlib.contextmanager
+def _processes(workers: int | None) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    # Unlike the standard pool, loky needs no `__main__` guard, and can send a notebook's classes.
+    import loky
+
+    count = workers or loky.cpu_count()
+    pool = loky.ProcessPoolExecutor(
+        count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+    try:
+        yield pool, lambda: count
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
+
+    def watch() -> None:
+        import psutil
+
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.kill()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextlib.contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    try:
+        import distributed
+    except ImportError:
+        raise WorkerError('a cluster needs the extra: pip install ".[cluster]"') from None
+    try:
+        client: Any = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise WorkerError(f"no Dask scheduler answers at {checks.shown(address)}") from error
+    with client:
+        try:
+            yield client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 1)
+        except (
+            distributed.KilledWorker,
+            CancelledError,
+            distributed.comm.CommClosedError,
+        ) as error:
+            raise WorkerError(f"the cluster at {checks.shown(address)} failed: {error}") from error

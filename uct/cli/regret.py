@@ -1,0 +1,122 @@
+"""`uct regret`: compare bandit rules on a problem."""
+
+import csv
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bandit_core import RULES, specs
+from bandit_core.experiments import Regret, make_problem
+from bandit_core.experiments.regret import prepare
+from bandit_core.experiments.regret import regret as run_experiment
+from bandit_core.files import replacing
+
+from .options import AsJson, Cluster, PlotFile, RuleSpecs, Seed, Workers
+from .plots import Chart, Series, save_charts, show_charts
+from .terminal import (
+    check_writable,
+    compiling,
+    new_console,
+    new_table,
+    print_json,
+    printable,
+    progress_bar,
+)
+
+_CURVES = ("regret", "regret_error", "best_arm_rate", "mean_reward")
+_ENVIRONMENTS = "bernoulli, gaussian, linear, non-linear, mnist, dataset, or a Gymnasium id."
+
+
+def regret(
+    environment: Annotated[str, typer.Argument(metavar="ENV", help=_ENVIRONMENTS)],
+    rule_specs: RuleSpecs,
+    steps: Annotated[int | None, typer.Option(help="Steps in each run.")] = None,
+    runs: Annotated[int | None, typer.Option(help="Runs of each rule.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="MNIST's folder, or dataset's CSV file.")
+    ] = None,
+    png: PlotFile = None,
+    csv_path: Annotated[Path | None, typer.Option("--csv", help="Save the curves here.")] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how much each rule loses to always playing the best arm.
+
+    Example: uct regret bernoulli:means=0.9/0.8/0.5 ucb1 thompson --steps 5000
+    """
+    check_writable(png, csv_path)
+    if data and data.resolve() in [path.resolve() for path in (png, csv_path) if path]:
+        raise ValueError(f"{data} is the input: write the results to another file")
+    problem = make_problem(environment, data)
+    with compiling():
+        rules = [specs.build(spec, "rule", RULES) for spec in rule_specs]
+        prepare(problem, rules)
+    with progress_bar("Running") as progress:
+        results = run_experiment(
+            problem, rules, steps, runs, seed, workers=workers, cluster=cluster, progress=progress
+        )
+
+    names = [spec.strip() for spec in rule_specs]
+    rows = [_final_figures(name, result) for name, result in zip(names, results, strict=True)]
+    charts = regret_charts(names, results)
+    if as_json:
+        runs = runs or problem.default_runs
+        print_json({"steps": int(results[0].steps[-1]), "runs": runs, "rules": rows})
+    else:
+        show_charts(console := new_console(), charts)
+        console.print(_table(rows, int(results[0].steps[-1])))
+        if rows[0]["regret"] is None:
+            console.print("The environment tells no regret: add best_mean=... to its spec.")
+    if csv_path:
+        _save_curves(csv_path, names, results)
+    if png:
+        save_charts(png, charts)
+
+
+def regret_charts(names: Sequence[str], results: Sequence[Regret]) -> list[Chart]:
+    """Regret, within one standard error, and the share of best choices; or else the reward."""
+
+    def chart(title: str, curve: str) -> Chart:
+        series = []
+        for name, result in zip(names, results, strict=True):
+            y = getattr(result, curve)
+            band = (y - result.regret_error, y + result.regret_error) if curve == "regret" else ()
+            series.append(Series(name, result.steps.tolist(), y, *band))
+        return Chart(title, "steps", series)
+
+    charts = [chart("Regret", "regret"), chart("Share of pulls on the best arm", "best_arm_rate")]
+    known = [c for c in charts if all(math.isfinite(series.y[-1]) for series in c.series)]
+    return known or [chart("Mean reward", "mean_reward")]
+
+
+def _final_figures(name: str, result: Regret) -> dict[str, Any]:
+    final = {curve: float(getattr(result, curve)[-1]) for curve in _CURVES}
+    known = {curve: None if math.isnan(value) else value for curve, value in final.items()}
+    return {"rule": name, **known, "seconds": result.seconds}
+
+
+def _table(rows: list[dict[str, Any]], steps: int) -> Any:
+    table = new_table("rule", "regret", "std. error", "a step", "best arm", "reward", "seconds")
+    for row in rows:
+        each = row["regret"] and row["regret"] / steps
+        figures = row["regret"], row["regret_error"], each, *map(row.get, (*_CURVES[2:], "seconds"))
+        shapes = ",.1f", ",.1f", ".4f", ".1%", ".4g", ".2f"
+        cells = ["-" if f is None else format(f, s) for f, s in zip(figures, shapes, strict=True)]
+        table.add_row(printable(row["rule"]), *cells)
+    return table
+
+
+def _save_curves(path: Path, names: Sequence[str], results: Sequence[Regret]) -> None:
+    with replacing(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(("rule", "step", *_CURVES))
+        for name, result in zip(names, results, strict=True):
+            for step, *values in zip(
+                result.steps, *(getattr(result, c) for c in _CURVES), strict=True
+            ):
+                writer.writerow((name, step, *("" if math.isnan(v) else v for v in values)))
