@@ -32,9 +32,10 @@ def write(
 def read(
     path: str | os.PathLike[str], kind: str, version: int
 ) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """The header and the arrays of a file of this `kind`, written by `version` or an earlier one."""
+    """The header and the arrays of a file of this `kind`, of `version` or an earlier one."""
     with Path(path).open("rb") as file:
         try:
+            stored: Any
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
                 if sum(entry.file_size for entry in stored.zip.infolist()) > _MOST_BYTES:
                     raise ValueError("over 16 GB")

@@ -167,7 +167,7 @@ class ContextualPolicy(Policy):
     model: Model
 
     def is_valid(self) -> bool:
-        is_valid = True
+        is_valid: Any = True
         for value in self.model.context.flat:
             is_valid &= abs(value) <= LARGEST_FEATURE
         return is_valid

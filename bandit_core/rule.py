@@ -57,6 +57,8 @@ class Rule(Compilable):
     needs_range: ClassVar[bool] = True
     #: Whether scores are random draws, so that a choice's probability has to be sampled.
     samples: ClassVar[bool] = False
+    #: Settings worth tuning, each with values to try.
+    candidates: ClassVar[tuple[tuple[str, tuple[Any, ...]], ...]] = ()
     #: Further float64 statistics for each arm, which start at 0 and are kept by `learn`. They
     #: should be sums, because forgetting scales them down with the counts.
     columns: ClassVar[tuple[str, ...]] = ()

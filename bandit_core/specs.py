@@ -28,6 +28,13 @@ def parse(spec: str, kind: str, names: Collection[str]) -> tuple[str, dict[str, 
     return name, settings
 
 
+def spell(name: str, settings: Mapping[str, Any]) -> str:
+    """The spec that `parse` reads as `name` and `settings`, less those that are None."""
+    texts = {key: "/".join(map(str, checks.several(value))) for key, value in settings.items()}
+    pairs = [f"{key}={text}" for key, text in texts.items() if settings[key] is not None]
+    return f"{name}:{','.join(pairs)}" if pairs else name
+
+
 def check_keys(name: str, settings: Mapping[str, Any], keys: Collection[str]) -> None:
     for key in settings:
         if key not in keys:

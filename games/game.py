@@ -1,7 +1,7 @@
 """The contract of a compiled game, and the Python interface that every game gets from it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
@@ -113,6 +113,10 @@ class Game(Compilable, Generic[State]):
         return "it is not legal here"
 
     # The Python interface. It checks its arguments and never changes a state.
+
+    def key(self, state: State) -> Hashable:
+        """Equal for states with the same stones and player to move, however they came about."""
+        return state
 
     def check_state(self, state: State) -> None:
         """Refuse another game's state, which compiled code would read out of bounds."""

@@ -5,6 +5,7 @@ pip install -e ".[benchmark]" && python scripts/benchmark.py [PART ...]
 
 import argparse
 import importlib
+import inspect
 import os
 import sys
 
@@ -13,6 +14,10 @@ PARTS = {
     "memory": "search_speed",
     "strength": "search_strength",
     "start-up": "start_up",
+    "bandit-speed": "bandits",
+    "bandit-regret": "bandits",
+    "images": "images",
+    "tournaments": "tournaments",
 }
 
 
@@ -20,21 +25,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--seed", type=int, default=0, help="picks the positions and the games")
+    parser.add_argument("--mnist", help="the folder of MNIST's files; by default it is downloaded")
+    parser.add_argument("--fashion", help="the folder of Fashion-MNIST's files")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()}: choose from {', '.join(PARTS)}")
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"
-    all_met = [run_part(part, arguments.seed) for part in arguments.parts or PARTS]
+    all_met = [run_part(part, arguments) for part in arguments.parts or PARTS]
     sys.exit(0 if all(all_met) else 1)
 
 
-def run_part(part: str, seed: int) -> bool:
+def run_part(part: str, options: argparse.Namespace) -> bool:
     print(f"\n## {part}\n\n| work | ours | peer | ratio | target |\n|---|---|---|---|---|")
     all_met = True
     try:
         module = importlib.import_module(f"benchmarks.{PARTS[part]}")
-        for *cells, met in getattr(module, part.replace("-", "_"))(seed):
+        measure = getattr(module, part.replace("-", "_"))
+        wanted = {name: getattr(options, name) for name in inspect.signature(measure).parameters}
+        for *cells, met in measure(**wanted):
             print(f"| {' | '.join(cells)}{' MISSED' if met is False else ''} |", flush=True)
             all_met &= met is not False
     except ModuleNotFoundError as error:

@@ -55,8 +55,9 @@ def test_every_rule_goes_on_exactly_in_a_new_process(run, tmp_path):
         bandit.save(tmp_path / f"{number}.state")
         assert Bandit.load(tmp_path / f"{number}.state").arms == bandit.arms
         expected.append(play(bandit, [0.3, 0.5, 0.4], 500, 1000).tolist())
-    code = f"""from test_bandit import *
-print([play(Bandit.load(f"{{n}}.state"), [.3, .5, .4], 500, 1000).tolist() for n in range({number + 1})])"""
+    code = """from test_bandit import *
+bandits = [Bandit.load(f"{number}.state") for number in range(len(ALL_RULES))]
+print([play(bandit, [0.3, 0.5, 0.4], 500, 1000).tolist() for bandit in bandits])"""
     result = run(sys.executable, "-c", code, PYTHONPATH=Path(__file__).parent)
     assert json.loads(result.stdout or "null") == expected, result.stderr
 
@@ -132,7 +133,7 @@ def test_arms_come_and_go(rule):
     bandit.remove_arms("a", "c")
     bandit.add_arms("new", "a", "z")
     for row in bandit.table(contexts(rule, 0)):
-        assert row == known[row.arm] if row.arm in "bdefgh" else row[1:] == (0, None, 0, 1)
+        assert row == known[row.arm] if row.arm in "bdefgh" else row[1:3] == (0, None)
     choices = play(bandit, [0.6, *[0.1] * 5, 0.98, 0.1, 0.1], 800, 4000)
     assert bandit.arms[Counter(choices[-500:]).most_common(1)[0][0]] == "new"
 
@@ -176,7 +177,7 @@ def test_a_stated_range_is_the_same_bandit_in_other_units():
 
 @pytest.mark.parametrize(("offset", "unit"), [(0, 1), (-1e9, 1e3), (0, 1e-9)])
 def test_gaussian_thompson_needs_no_scale(offset, unit):
-    rewards = offset + unit * (np.random.default_rng(0).normal(size=(2000, 1)) + [0, 0.5, -3])
+    rewards = offset + unit * np.random.default_rng(0).normal([0, 0.5, -3], size=(2000, 3))
     assert (Bandit(GaussianThompson(), 3, seed=0).simulate(rewards) == 1).mean() > 0.9
 
 

@@ -146,9 +146,18 @@ def test_a_labelled_csv_file(tmp_path):
 
 
 def test_the_regret_command(uct, tmp_path):
-    command = (
-        ["regret", "bernoulli:means=0.9/0.5", "thompson", "ucb1:c=1", "--steps", "300", "--runs", "5", "--seed", "0"]
-    )
+    command = [
+        "regret",
+        "bernoulli:means=0.9/0.5",
+        "thompson",
+        "ucb1:c=1",
+        "--steps",
+        "300",
+        "--runs",
+        "5",
+        "--seed",
+        "0",
+    ]
     report = json.loads(uct(*command, "--json", "--png", "a.png", "--csv", "a.csv").stdout)
     assert [row["rule"] for row in report["rules"]] == ["thompson", "ucb1:c=1"]
     last = report["rules"][-1]
@@ -162,7 +171,9 @@ def test_the_regret_command(uct, tmp_path):
 
 
 def test_an_environment_that_tells_no_regret(uct):
-    report = json.loads(uct(*["regret", "FrozenLake-v1", "ucb1", "--steps", "50", "--runs", "1", "--json"]).stdout)
+    report = json.loads(
+        uct(*["regret", "FrozenLake-v1", "ucb1", "--steps", "50", "--runs", "1", "--json"]).stdout
+    )
     assert (report["rules"][0]["regret"], report["rules"][0]["regret_error"]) == (None, None)
 
 

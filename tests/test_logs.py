@@ -71,10 +71,10 @@ def test_a_log_that_cannot_be_read_names_the_cause(read, text, message):
 
 def test_estimates_are_unbiased_and_their_intervals_cover():
     always_random = EpsilonGreedy(c=1e9)  # which earns 0.4, where the log earned 0.28
-    results = [evaluate(skewed_log(seed), always_random, seed + 1000) for seed in range(400)]
+    results = [evaluate(skewed_log(seed), always_random, seed) for seed in range(2000)]
     for estimates in zip(*results, strict=True):
         assert np.mean([estimate.mean for estimate in estimates]) == pytest.approx(0.4, abs=0.005)
-        assert 0.92 < np.mean([e.low <= 0.4 <= e.high for e in estimates]) < 0.98
+        assert 0.935 < np.mean([e.low <= 0.4 <= e.high for e in estimates]) < 0.965
 
 
 def test_a_warm_start_from_a_log():

@@ -1,5 +1,6 @@
 """Games and agents from their specs, such as `go:size=7` and `ucb1:c=0.7,sims=10000`."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ from bandit_core import RULES, checks, specs
 from games import GAMES, Game
 
 from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover
-from .budget import MOST_SIMULATIONS
+from .budget import MOST_SIMULATIONS, Budget
 from .result import Progress, Result
 from .search import Search
 from .searcher import Searcher
@@ -39,6 +40,18 @@ class Agent:
     def think(self, state: Any, progress: Progress | None = None) -> Result:
         return self.searcher.run(state, self.simulations, self.seconds, progress=progress)
 
+    def choose(self, state: Any) -> int:
+        """Just the action that `think` gives, for a state known to be sound and unfinished."""
+        return self.searcher.choose(state, self._budget)
+
+    @functools.cached_property
+    def _budget(self) -> Budget:
+        return self.searcher.budget(self.simulations, self.seconds)
+
+
+def agent_names() -> list[str]:
+    return [*_OTHER_AGENTS, *RULES]
+
 
 def make_game(spec: str) -> Game:
     """
@@ -54,7 +67,7 @@ def make_agent(spec: str, game: Game, seed: int | None = None) -> Agent:
     >>> make_agent("thompson:sims=500", game, seed=0).think(game.position("a1 b1 a2")).move
     'a3'
     """
-    name, settings = specs.parse(spec, "agent", [*_OTHER_AGENTS, *RULES])
+    name, settings = specs.parse(spec, "agent", agent_names())
     keys = _OTHER_AGENTS.get(name)
     if keys is None:
         keys = (*specs.keys_of(RULES[name]), *_BUDGET_KEYS, *_SEARCH_KEYS)

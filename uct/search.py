@@ -17,6 +17,7 @@ from .simulation import simulate
 from .tree import MAX_DEPTH, Tree, block_type, blocks_for, new_tree
 
 DEFAULT_MEMORY_MB = 512
+_KEPT_BYTES = 16 * 2**20
 _PROGRESS_SECONDS = 0.1
 _TEXTBOOK_POLICY = UCB1()
 
@@ -69,7 +70,20 @@ class Search(Searcher):
         """The size of the last run's tree."""
         return int(self._tree.used[0]) * self._tree.blocks.itemsize if self._tree else 0
 
+    def choose(self, state: Any, budget: Budget) -> int:
+        tree, _ = self._grow(state, budget, None)
+        self._kernels[1](self.game, self._ranking, tree, self._rng.copy())
+        return tree.path.item(0)
+
+    def release_memory(self) -> None:
+        if self.memory_bytes > _KEPT_BYTES:
+            self._tree = None
+
     def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:
+        return self._result(*self._grow(state, budget, progress))
+
+    def _grow(self, state: Any, budget: Budget, progress: Progress | None) -> tuple[Tree, float]:
+        """The tree, and the time at which it was started."""
         game, tree = self.game, self._empty_tree(budget)
         arguments = game, self._policy, tree, state, game.copy(state, MAX_DEPTH), self._rng
         self._kernels = self._kernels or (
@@ -82,7 +96,7 @@ class Search(Searcher):
             if progress and perf_counter() - reported >= _PROGRESS_SECONDS:
                 progress(self._result(tree, start))
                 reported = perf_counter()
-        return self._result(tree, start)
+        return tree, start
 
     def _empty_tree(self, budget: Budget) -> Tree:
         needed = min(self._capacity, (budget.simulations + 1) * blocks_for(self.game.max_actions))

@@ -38,7 +38,7 @@ class Searcher:
         self.game.check_state(state)
         if self.game.is_over(state):
             raise ValueError("the game is over: there is no move to search for")
-        budget = self._budget(simulations, seconds)
+        budget = self.budget(simulations, seconds)
         # Two runs in the same arrays would corrupt them, and compiled code would not notice.
         if not self._running.acquire(blocking=False):
             raise RuntimeError("this search is already running: give each thread its own")
@@ -47,7 +47,18 @@ class Searcher:
         finally:
             self._running.release()
 
-    def _budget(self, simulations: int | None, seconds: float | None) -> Budget:
+    def choose(self, state: Any, budget: Budget) -> int:
+        """The action that `run` gives, without its checks and its report."""
+        return self._search(state, budget, None).action
+
+    def restart(self, seed: int | None) -> None:
+        """Be as if just made with `seed`."""
+        self._rng[:] = checks.seeded(seed)
+
+    def release_memory(self) -> None:
+        """Give back the memory of a large tree, which is otherwise kept for the next run."""
+
+    def budget(self, simulations: int | None, seconds: float | None) -> Budget:
         return Budget(simulations, seconds)
 
     def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:

@@ -6,7 +6,7 @@ there is room. Either way its reward is learnt, through its features.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -77,7 +77,9 @@ class KernelFeatures(Features):
         points[:, :inputs] = points[:, :inputs] * rescaling.gain + rescaling.shift
         self.retained[0] = 0
         encoded = np.zeros((count, self.factor.shape[1]))
-        kernel(_retain_again, self, points, encoded)(self, points, encoded)
+        # Under a polynomial, points that have drawn close can still stand for far larger contexts.
+        keeper = self if self.degree == GAUSSIAN else replace(self, tolerance=1e-14)
+        kernel(_retain_again, keeper, points, encoded)(keeper, points, encoded)
         matrix = np.zeros(ridge.gram.shape[1:])
         matrix[:, :count] = np.linalg.solve(old_factor, encoded).T
         ridge.transform(matrix)

@@ -13,7 +13,7 @@ from ..compiled import kernel
 from ..parts import Part
 
 Matrix = NDArray[np.float32]
-_MOMENTUM, _MEMORY, _EPSILON = np.float32([0.9, 0.999, 1e-8])
+_MOMENTUM, _MEMORY, _EPSILON = np.float32(0.9), np.float32(0.999), np.float32(1e-8)
 _ONE = np.float32(1)
 # A dead unit's averages would decay into denormal numbers, which are a hundred times slower.
 _TINY = np.float32(1e-15)
@@ -89,8 +89,8 @@ class MLP(Part):
         self.steps[0] += 1
         step = int(self.steps[0])
         rate *= math.sqrt(1 - float(_MEMORY) ** step) / (1 - float(_MOMENTUM) ** step)
-        factors = np.float32([clip / max(length, clip), decay, rate])
-        adam = kernel(_adam, *[factors] * 5)
+        factors = np.array([clip / max(length, clip), decay, rate], np.float32)
+        adam: Any = kernel(_adam, *[factors] * 5)
         for arrays in zip(self.layers, gradients, self.means, self.squares, strict=True):
             adam(*(array.ravel() for array in arrays), factors)
 

@@ -53,9 +53,19 @@ class NeuralFeatures(Features):
             raise ValueError("the network and its buffer would need over 2 GB: lower buffer")
         network = MLP.new(sizes, np.random.default_rng(seed))
         inputs, slots = np.zeros((buffer, sizes[0]), np.float32), np.zeros(buffer, np.int64)
-        replay = inputs, slots, np.zeros(buffer), np.zeros(buffer), np.zeros(1, np.int64)
-        gains = (_GENTLE * math.sqrt(sizes[0]), _GENTLE) if normalise else (1.0, 1.0)
-        return cls(sizes[-2] + 1, training, *gains, training.every is not None, network, *replay)
+        replay: Any = inputs, slots, np.zeros(buffer), np.zeros(buffer), np.zeros(1, np.int64)
+        gains: tuple[float, float] = (
+            (_GENTLE * math.sqrt(sizes[0]), _GENTLE) if normalise else (1.0, 1.0)
+        )
+        return cls(
+            sizes[-2] + 1,
+            training,
+            gains[0],
+            gains[1],
+            training.every is not None,
+            network,
+            *replay,
+        )
 
     def encode(self, scaled: Floats, out: Floats) -> float:
         units = self.network.units

@@ -85,7 +85,7 @@ class Ridge(Part):
         pass
 
     def transform(self, matrix: Floats) -> None:
-        """Restate what was learnt for new features, `matrix @ features`. `factorise` must follow."""
+        """Restate what was learnt for the features `matrix @ features`; `factorise` next."""
         self.gram[...] = matrix @ self.gram @ matrix.T
         self.moment[...], self.total[...] = self.moment @ matrix.T, self.total @ matrix.T
 

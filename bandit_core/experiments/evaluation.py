@@ -32,7 +32,6 @@ def evaluate(log: Log, rule: Rule, seed: int | None = None) -> Evaluation:
 
     Without probabilities, the logging is taken to have been random, at each arm's overall rate.
     """
-    seed = None if seed is None else checks.whole("seed", seed, 0)
     arms, numbers, counts = np.unique(log.arms, return_inverse=True, return_counts=True)
     rewards = np.asarray(log.rewards, float)
     chances = (counts / len(numbers))[numbers] if log.probabilities is None else log.probabilities
@@ -48,7 +47,9 @@ def evaluate(log: Log, rule: Rule, seed: int | None = None) -> Evaluation:
 
     agrees = matches(np.ones(len(rewards), bool))
     # Thinned like this, the log is one in which every arm was as likely as any other.
-    kept = np.random.default_rng(seed).random(len(rewards)) * chances <= np.min(chances)
+    kept = np.random.default_rng(checks.seeded(seed)).random(len(rewards)) * chances <= np.min(
+        chances
+    )
     earned = rewards[kept][agrees if kept.all() else matches(kept)]
     weighted = low + (rewards - low) * agrees / chances
     return Evaluation(

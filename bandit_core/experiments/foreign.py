@@ -34,7 +34,7 @@ class GymnasiumBandit(Problem):
             self.arms = int(environment.action_space.n)
             self.context_shape = (gymnasium.spaces.flatdim(environment.observation_space),)
             declared = getattr(environment.unwrapped, "reward_range", None)
-        self.reward_range = reward_range or (declared != UNBOUNDED and declared) or None
+        self.reward_range: Any = reward_range or (declared != UNBOUNDED and declared) or None
 
     def play(
         self, bandit: Bandit, steps: int, rng: np.random.Generator

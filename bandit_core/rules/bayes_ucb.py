@@ -16,6 +16,7 @@ class BayesUCB(BetaRule):
     """The posterior's mean plus `c * sqrt(ln t)` of its standard deviations."""
 
     name = "bayes-ucb"
+    candidates = (("c", (0.2, 0.3, 0.45, 0.7, 1, 1.4, 2, 3)),)
 
     c: float = 1.0
 

@@ -19,6 +19,7 @@ class EpsilonGreedy(Rule):
     """
 
     name = "epsilon-greedy"
+    candidates = (("c", (0.03, 0.1, 0.3, 1, 3, 10, 30)),)
 
     c: float = 0.15
     d: float | None = field(default=None, metadata=PYTHON_ONLY)

@@ -19,11 +19,12 @@ class Gittins(Rule):
     """The index of each arm's posterior under a uniform prior.
 
     `horizon` is the number of pulls in all. A discounted index stops exploring for good, and so
-    can settle on a wrong arm. With neither setting, the rule therefore expects as many more pulls
-    as there have been.
+    can settle on a wrong arm. With neither setting, the rule therefore expects ten times as many more
+    pulls as there have been.
     """
 
     name = "gittins"
+    candidates = (("discount", (None, 0.7, 0.9, 0.97, 0.99, 0.999, 0.9999)),)
     needs_mean = False
 
     discount: float | None = field(default=None, metadata=PYTHON_ONLY)
@@ -34,7 +35,7 @@ class Gittins(Rule):
 
     def __post_init__(self) -> None:
         if self.discount is None and self.horizon is None:
-            at_start, per_pull = 0.0, 1.0
+            at_start, per_pull = 0.0, 10.0
         else:
             at_start = future_weight(self.discount, self.horizon)
             per_pull = 0.0 if self.horizon is None else -1.0

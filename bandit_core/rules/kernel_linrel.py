@@ -10,7 +10,7 @@ from ..contextual.kernel_features import GAUSSIAN, KernelFeatures
 from ..contextual.model import Model
 from .linrel import LinRel
 
-_OUTSIDE_SPAN = {"gaussian": 0.01, "linear": 1e-6, "polynomial": 1e-4}
+_OUTSIDE_SPAN = {"gaussian": 0.01, "linear": 1e-9, "polynomial": 1e-7}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,7 @@ class KLUCB(Rule):
     """The largest `q` with `n * KL(mean, q) <= c * ln t`; the textbook's `c` is 1."""
 
     name = "kl-ucb"
+    candidates = (("c", (0.03, 0.06, 0.12, 0.25, 0.5, 1, 2, 4)),)
 
     c: float = 1.0
 

@@ -13,7 +13,7 @@ from ..lane_math import log_count
 
 @dataclass(frozen=True, kw_only=True)
 class LinRel(ContextualRule):
-    """Writes x as a blend `alpha` of past contexts: `r . alpha + c |alpha| sqrt(ln(2 T K / delta))`.
+    """With x as a blend `alpha` of past contexts, `r . alpha + c |alpha| sqrt(ln(2TK / delta))`.
 
     `T` is the `horizon`, or else the present step. `|alpha|` is 0 in a direction never seen, so
     that formula alone would never explore there. As in Auer's original, the length of the unseen

@@ -57,7 +57,7 @@ class SupLinRel(LinRel):
             cut_off = best - 2 * precision
 
     def stage_of(self, model: Model, arm: int, pulls: int, arm_count: int) -> int:
-        """The first stage that is unsure of the arm: the one that chose it, if the reward is prompt."""
+        """The first stage unsure of the arm: the one that chose it, if the reward is prompt."""
         confidence = self.confidence(pulls, arm_count)
         for stage in range(self.stages - 1):
             if self.stage_bound(model, arm, stage, confidence)[1] > self.precision(model, stage):

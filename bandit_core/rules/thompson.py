@@ -14,6 +14,7 @@ class Thompson(BetaRule):
     """A draw from each arm's posterior, `Beta(a + n mean, b + n (1 - mean))`."""
 
     name = "thompson"
+    candidates = (("a", (0.3, 1, 3)), ("b", (0.3, 1, 3, 10)))
     samples = True
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:

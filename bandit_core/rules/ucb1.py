@@ -22,6 +22,7 @@ class UCB1(Rule):
     """
 
     name = "ucb1"
+    candidates = (("c", (0.1, 0.15, 0.22, 0.33, 0.5, 0.7, 1, 1.4, 2)),)
     needs_floor = False
 
     c: float = math.sqrt(2)

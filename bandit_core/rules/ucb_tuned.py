@@ -17,6 +17,7 @@ class UCBTuned(Rule):
     """
 
     name = "ucb-tuned"
+    candidates = (("c", (0.2, 0.3, 0.45, 0.7, 1, 1.4, 2, 3)),)
     columns = ("squares",)
 
     c: float = 1.0

@@ -1,6 +1,7 @@
 """Go: area scoring, komi, passes, no suicide, positional superko."""
 
 import re
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -152,6 +153,24 @@ class Go(Game[GoState]):
     def score(self, state: GoState) -> float:
         """Black's lead by area, after komi, with every stone counted as alive."""
         return self.black_margin(state, area_lead(self.grid(), self.board(state)))
+
+    def stones(self, state: GoState) -> frozenset[int]:
+        """The actions that name occupied points."""
+        occupied = self.board(state).own | self.board(state).other
+        return frozenset(a for a in range(self.size**2) if occupied >> self.point(a) & 1)
+
+    def score_without(self, state: GoState, dead: Collection[int]) -> float:
+        """`score` once the stones at the actions `dead` are taken off."""
+        board, gone = self.board(state), sum(1 << self.point(action) for action in set(dead))
+        board = board._replace(own=board.own & ~gone, other=board.other & ~gone)
+        return self.black_margin(state, area_lead(self.grid(), board))
+
+    def resume(self, state: GoState) -> GoState:
+        """A game that two passes have ended, to be played on."""
+        return state._replace(passes=0)
+
+    def key(self, state: GoState) -> Hashable:
+        return state.player, *self.board(state)[:2]
 
     def black_margin(self, state: GoState, movers_lead: int) -> float:
         return (movers_lead if state.player == BLACK else -movers_lead) - self.komi

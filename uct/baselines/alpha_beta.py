@@ -48,7 +48,7 @@ class AlphaBeta(Searcher):
             raise ValueError("alpha-beta needs a game of two players that pays only at its end")
         self.depth = None if depth is None else checks.whole("depth", depth, 1, MAX_DEPTH)
 
-    def _budget(self, simulations: int | None, seconds: float | None) -> Budget:
+    def budget(self, simulations: int | None, seconds: float | None) -> Budget:
         return Budget(MOST_SIMULATIONS if simulations is None else simulations, seconds)
 
     def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:

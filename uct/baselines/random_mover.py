@@ -17,11 +17,18 @@ class RandomMover(Searcher):
         super().__init__(game, seed)
         self._random = random.Random(int(self._rng[0]))
 
+    def restart(self, seed: int | None) -> None:
+        super().restart(seed)
+        self._random.seed(int(self._rng[0]))
+
+    def choose(self, state: Any, budget: Budget) -> int:
+        return self._random.choice(self.game.actions(state))
+
     def prepare(self) -> None:
         """There is nothing to compile."""
 
-    def _budget(self, simulations: int | None, seconds: float | None) -> Budget:
+    def budget(self, simulations: int | None, seconds: float | None) -> Budget:
         return Budget(1)
 
     def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:
-        return unranked_result(self.game, state, self._random.choice(self.game.actions(state)))
+        return unranked_result(self.game, state, self.choose(state, budget))

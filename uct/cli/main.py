@@ -11,7 +11,10 @@ from .analyze import analyze
 from .evaluate import evaluate
 from .play import play
 from .regret import regret
+from .report import report
 from .terminal import printable
+from .tournament import tournament
+from .tune import tune
 
 BAD_INPUT = 2
 
@@ -22,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (play, analyze, regret, evaluate):
+for command in (play, analyze, tournament, report, tune, regret, evaluate):
     app.command()(command)
 
 

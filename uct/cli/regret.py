@@ -49,9 +49,7 @@ def regret(
 
     Example: uct regret bernoulli:means=0.9/0.8/0.5 ucb1 thompson --steps 5000
     """
-    check_writable(png, csv_path)
-    if data and data.resolve() in [path.resolve() for path in (png, csv_path) if path]:
-        raise ValueError(f"{data} is the input: write the results to another file")
+    check_writable(png, csv_path, source=data)
     problem = make_problem(environment, data)
     with compiling():
         rules = [specs.build(spec, "rule", RULES) for spec in rule_specs]

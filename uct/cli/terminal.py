@@ -45,11 +45,15 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(task, completed=share)
 
 
-def check_writable(*paths: Path | None) -> None:
+def check_writable(*paths: Path | None, source: Path | None = None) -> None:
     """Refuse an output now, and not after the work."""
+    taken = [source.resolve()] if source else []
     for path in filter(None, paths):
         if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
             raise ValueError(f"cannot write a file at {path}")
+        if path.resolve() in taken:
+            raise ValueError(f"{path} is named twice: one use would overwrite the other")
+        taken.append(path.resolve())
 
 
 def print_json(value: Any) -> None:

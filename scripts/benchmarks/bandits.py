@@ -1,0 +1,116 @@
+"""`Bandit` against river's, and the rules' regret."""
+
+import functools
+import statistics
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from river import bandit as river
+from river import proba
+
+from bandit_core import RULES, UCB1, Bandit, Thompson, specs
+from bandit_core.experiments import Bernoulli, Labelled, Linear, regret
+
+from .measure import Row, limit_row, ratio_row, side_by_side, wall_seconds
+
+_ARMS = list(range(10))
+_REFERENCE = {  # an independent implementation's regret and standard error
+    "ucb1": (593.4, 1.5),
+    "ucb1:c=1": (421.6, 1.6),
+    "kl-ucb": (261.7, 3.7),
+    "thompson": (166.6, 1.6),
+    "bayes-ucb": (154.6, 4.0),
+    "epsilon-greedy": (153.0, 6.5),
+    "ucb-tuned": (146.9, 1.7),
+}
+_LINEAR = ("linucb", "lints", "linrel", "original-linrel", "sup-linrel")
+
+
+def bandit_speed(seed: int) -> Iterator[Row]:
+    rng = np.random.default_rng(seed)
+    rewards = (rng.random((10_000, 1)) < Bernoulli.means).tolist()
+    peers = {
+        UCB1: lambda: river.UCB(delta=1),
+        Thompson: lambda: river.ThompsonSampling(proba.Beta()),
+    }
+    for rule, peer in peers.items():
+        theirs = functools.partial(_river_step, peer, rewards)
+        times = side_by_side(functools.partial(_our_step, rule(), rewards), theirs)
+        yield ratio_row(f"select + update, {rule.name}", *times, "µs", 4)
+        times = side_by_side(functools.partial(_experiment_step, rule()), theirs)
+        yield ratio_row(f"a step of a regret experiment, {rule.name}", *times, "µs", 50)
+
+    chunks = list(Linear(10, 20, shared=True).rounds(10_000, rng))
+    contexts = np.concatenate([np.asarray(chunk.contexts) for chunk in chunks])
+    rewards = np.concatenate([chunk.rewards for chunk in chunks]).tolist()
+    theirs = functools.partial(_river_step, river.LinUCBDisjoint, rewards[:1000], contexts)
+    for name in (*_LINEAR, "kernel-linrel", "neural-linear"):
+        times = side_by_side(functools.partial(_our_step, RULES[name](), rewards, contexts), theirs)
+        target = 20 if name in _LINEAR else None
+        yield ratio_row(f"select + update, 20 features, {name}", *times, "µs", target)
+
+    code = "from bandit_core import *; Bandit(Thompson(), 10).select()"
+    starts = [wall_seconds("-c", code) for _ in range(4)]
+    yield limit_row("import to first select, warm", statistics.median(starts[1:]), "s", 1)
+
+
+def bandit_regret(seed: int) -> Iterator[Row]:
+    rules = [specs.build(spec, "rule", RULES) for spec in (*_REFERENCE, "gittins")]
+    *results, gittins = regret(Bernoulli(), rules, 10_000, 1000, seed, workers=1)
+    for (spec, (known, error)), result in zip(_REFERENCE.items(), results, strict=True):
+        ours, our_error = result.regret[-1], result.regret_error[-1]
+        agrees = bool(abs(ours - known) <= 3 * np.hypot(error, our_error))
+        figures = f"{ours:.1f} ± {our_error:.1f}", f"{known} ± {error}"
+        yield Row(f"ten arms, {spec}", *figures, "", "within 3 errors", agrees)
+    ours, thompson = gittins.regret[-1], results[list(_REFERENCE).index("thompson")].regret[-1]
+    figure = f"{ours:.1f} ± {gittins.regret_error[-1]:.1f}"
+    yield Row("ten arms, gittins", figure, "", "", "at most Thompson's", bool(ours <= thompson))
+
+    from sklearn import datasets
+
+    from .vowpal_wabbit import vowpal_wabbit
+
+    names = "linucb", "kernel-linrel", "neural-linear"
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        problem = Labelled(*getattr(datasets, f"load_{name}")(return_X_y=True))
+        results = regret(problem, [RULES[rule]() for rule in names], runs=5, seed=seed, workers=1)
+        figures_each = " / ".join(f"{r.regret[-1] / r.steps[-1]:.3f}" for r in results)
+        peer = np.mean([vowpal_wabbit(problem, [seed, run])[0] for run in range(5)])
+        yield Row(f"{name}, {' / '.join(names)}", figures_each, f"{peer:.3f}", "", "", None)
+
+
+def _our_step(rule: Any, rewards: list[list[float]], contexts: Any = None) -> float:
+    given = [None] * len(rewards) if contexts is None else list(contexts)
+    warm = Bandit(rule, 10)
+    warm.simulate(rewards[:50], contexts if contexts is None else contexts[:50])
+    warm.update(warm.select(given[0]), 0, given[0])
+    bandit, start = Bandit(rule, 10), time.process_time()
+    for row, context in zip(rewards, given, strict=True):
+        arm = bandit.select(context)
+        bandit.update(arm, row[arm], context)
+    return (time.process_time() - start) / len(rewards) * 1e6
+
+
+def _experiment_step(rule: Any) -> float:
+    regret(Bernoulli(), [rule], 1, 1)
+    start = time.process_time()
+    regret(Bernoulli(), [rule], 10_000, 100, workers=1)
+    return time.process_time() - start
+
+
+def _river_step(make: Any, rewards: list[list[float]], contexts: Any = None) -> float:
+    given = (
+        [] if contexts is None else [dict(enumerate(x)) for x in contexts[: len(rewards)].tolist()]
+    )
+    policy, start = make(), time.process_time()
+    if given:
+        for row, context in zip(rewards, given, strict=True):
+            arm = policy.pull(_ARMS, context=context)
+            policy.update(arm, context, row[arm])
+    else:
+        for row in rewards:
+            arm = policy.pull(_ARMS)
+            policy.update(arm, row[arm])
+    return (time.process_time() - start) / len(rewards) * 1e6

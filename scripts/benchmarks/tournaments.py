@@ -1,0 +1,57 @@
+"""Tournament games a second against a loop over OpenSpiel's bots, and what else they cost."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from games import ConnectFour
+from uct.arena import Standings, tournament
+from uct.arena.openings import Book
+
+from .measure import Row, limit_row, ratio_row
+from .openspiel import peer_bot, peer_state
+
+_AGENT = "ucb1:c=1,sims=1000"
+
+
+def tournaments(seed: int) -> Iterator[Row]:
+    _play(2, seed, workers=1)
+    one_core, standings = _play(10_000, seed, workers=1)
+    yield ratio_row("a game at 1,000 simulations", one_core * 1e3, _peer(seed) * 1e3, "ms", 25)
+    thinking = sum(player.seconds_a_game or 0 for player in standings.players)
+    yield limit_row("time outside the search", 100 * (1 - thinking / one_core), "%", 10)
+
+    memory: list[int] = []
+
+    def note(share: float, _: object) -> None:
+        if share * 10 >= len(memory) + 1:
+            family = [psutil.Process(), *psutil.Process().children()]
+            memory.append(sum(process.memory_info().rss for process in family))
+
+    two_cores, _ = _play(100_000, seed, workers=2, progress=note)
+    yield ratio_row("a game on two cores, against one", two_cores * 1e3, one_core * 1e3, "ms", 1.8)
+    yield limit_row(
+        "memory gained from game 10,000 to 100,000", (memory[-1] - memory[0]) / 2**20, "MB", 5
+    )
+
+
+def _play(games: int, seed: int, **options: Any) -> tuple[float, Standings]:
+    with tempfile.TemporaryDirectory() as folder:
+        start, out = time.perf_counter(), Path(folder, "games.jsonl")
+        standings = tournament("connect-four", [_AGENT] * 2, games, seed=seed, out=out, **options)
+        return (time.perf_counter() - start) / games, standings
+
+
+def _peer(seed: int, games: int = 100) -> float:
+    """From the same openings."""
+    book, start = Book(ConnectFour(), 4, seed), time.perf_counter()
+    for number in range(games):
+        state = peer_state(ConnectFour(), list(book.opening(number // 2)[1]))
+        bots = [peer_bot(state, 1000, 2 * number + side) for side in (0, 1)]
+        while not state.is_terminal():
+            state.apply_action(bots[state.current_player()].step(state))
+    return (time.perf_counter() - start) / games

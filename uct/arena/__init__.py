@@ -1,0 +1,21 @@
+"""Tournaments between agents, their statistics, and tuning."""
+
+from .record import GameRecord
+from .settings import Settings
+from .sprt import SPRT
+from .standings import Player, Standings
+from .tournament import read_game, report, tournament
+from .tuning import Tuning, tune
+
+__all__ = [
+    "SPRT",
+    "GameRecord",
+    "Player",
+    "Settings",
+    "Standings",
+    "Tuning",
+    "read_game",
+    "report",
+    "tournament",
+    "tune",
+]

@@ -1,0 +1,96 @@
+"""Logistic Elo ratings by maximum likelihood, with a draw as half a win. Their mean is 0."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bandit_core.intervals import normal_quantile
+from bandit_core.parts import Floats
+
+_ELO_PER_LOGIT = 400 / math.log(10)
+# A clean sweep has no finite rating, so it is given this much of a drawn game as well.
+_VIRTUAL_GAMES = 0.5
+
+
+class Match(NamedTuple):
+    first: int
+    second: int
+    games: float
+    score: float  # the first's, from 0 to 1
+    dispersion: float = 1.0  # the score's variance, over the binomial one
+
+
+class Rating(NamedTuple):
+    elo: float
+    low: float
+    high: float
+
+
+def expected_score(elo: float) -> float:
+    return 1 / (1 + 10 ** (-elo / 400))
+
+
+def ratings(players: int, matches: Sequence[Match], confidence: float = 0.95) -> list[Rating]:
+    """A joint fit of players whom the `matches` connect.
+
+    Intervals follow the profile likelihood, so they lean the right way at lopsided scores. Its
+    scale is set by the sandwich variance, which takes account of draws and of the pairing.
+    """
+    from scipy.optimize import brentq
+
+    first, second, games, score, dispersion = np.array(matches, float).T
+    virtual = _VIRTUAL_GAMES * (score * (1 - score) == 0)
+    design = np.eye(players)[first.astype(int)] - np.eye(players)[second.astype(int)]
+    fit = _Likelihood(design, games + virtual, games * score + virtual / 2)
+    best = fit.maximise(np.zeros(players), np.ones((1, players)))
+    covariance = np.linalg.pinv(fit.information(best))
+    robust = covariance @ fit.information(best, dispersion) @ covariance
+
+    def bound(player: int, direction: int) -> float:
+        deviation = math.sqrt(covariance[player, player])
+        drop = normal_quantile(confidence) ** 2 / 2 * robust[player, player] / deviation**2
+        path = direction * covariance[player] / deviation**2
+        fixed, floor = np.stack([np.ones(players), np.eye(players)[player]]), fit.value(best) - drop
+
+        def excess(distance: float) -> float:
+            return fit.value(fit.maximise(best + distance * path, fixed)) - floor
+
+        reach = math.sqrt(2 * drop) * deviation
+        while excess(reach) > 0:
+            reach *= 1.5
+        return best[player] + direction * brentq(excess, 0, reach, xtol=1e-5)
+
+    logits = [(best[player], bound(player, -1), bound(player, 1)) for player in range(players)]
+    return [Rating(*row) for row in (_ELO_PER_LOGIT * np.array(logits)).tolist()]
+
+
+class _Likelihood(NamedTuple):
+    design: Floats  # a row for each match: +1 for its first player, -1 for its second
+    games: Floats
+    points: Floats
+
+    def value(self, logits: Floats) -> float:
+        leads = self.design @ logits
+        return float(self.points @ leads - self.games @ np.logaddexp(0, leads))
+
+    def expected(self, logits: Floats) -> Floats:
+        return (1 + np.tanh(self.design @ logits / 2)) / 2
+
+    def information(self, logits: Floats, weights: Floats | float = 1.0) -> Floats:
+        expected = self.expected(logits)
+        return (self.design.T * (weights * self.games * expected * (1 - expected))) @ self.design
+
+    def maximise(self, logits: Floats, fixed: Floats) -> Floats:
+        """Newton's method, in steps that leave `fixed @ logits` as it is."""
+        free = np.linalg.svd(fixed)[2][len(fixed) :]
+        for _ in range(200 if len(free) else 0):
+            slope = free @ (self.design.T @ (self.points - self.games * self.expected(logits)))
+            curvature = free @ self.information(logits) @ free.T + 1e-9 * np.eye(len(free))
+            step = free.T @ np.linalg.solve(curvature, slope)
+            length = np.abs(self.design @ step).max()
+            logits = logits + step / max(length, 1)  # a longer step could overshoot
+            if length < 1e-6:
+                break
+        return logits

@@ -1,0 +1,53 @@
+"""One finished game, and its replay and export."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from games import Game, Go
+
+
+class GameRecord(NamedTuple):
+    number: int
+    players: Sequence[int]  # places in the list of agents; the first has the side that starts
+    opening: int  # games that share this number start alike
+    moves: str
+    result: float  # the first player's: 1, 0.5 or 0
+    ending: str  # "finished", "resigned", "cut off", "crash", "timeout" or "illegal move"
+    seconds: Sequence[float]  # each player's time to think
+    note: str = ""  # what went wrong, or how a game with an outside engine was scored
+    margin: float | None = None  # Black's lead, in a game of Go that was counted
+
+
+def positions(game: Game, record: GameRecord) -> Iterator[tuple[int, str, Any]]:
+    """Each move, with its player and the position that it leads to."""
+    state = game.position()
+    for move in record.moves.split():
+        if isinstance(game, Go) and game.is_over(state):
+            state = game.resume(state)
+        player, state = game.player(state), game.play(state, move)
+        yield player, move, state
+
+
+def as_sgf(game: Game, record: GameRecord, names: Sequence[str]) -> bytes:
+    from sgfmill import sgf
+
+    if not isinstance(game, Go):
+        raise ValueError("SGF is for games of Go")
+    tree = sgf.Sgf_game(game.size)
+    black, white = (names[player] for player in record.players)
+    for key, value in {"KM": game.komi, "RU": "Chinese", "PB": black, "PW": white}.items():
+        tree.get_root().set(key, value)
+    tree.get_root().set("RE", _sgf_result(record))
+    if record.note:
+        tree.get_root().set("GC", record.note)
+    for player, move, _ in positions(game, record):
+        point = None if move == "pass" else divmod(game.parse_move(move), game.size)
+        tree.extend_main_sequence().set_move("bw"[player], point)
+    return tree.serialise()
+
+
+def _sgf_result(record: GameRecord) -> str:
+    if record.result == 0.5:
+        return "Void" if record.ending == "cut off" else "0"
+    how = {"resigned": "R", "timeout": "T"}.get(record.ending, "F")
+    return f"{'B' if record.result else 'W'}+{f'{abs(record.margin):g}' if record.margin else how}"

@@ -1,0 +1,63 @@
+"""All that decides a tournament's games, and which game has which number."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+from bandit_core import checks
+
+from .sprt import SPRT
+
+MOST_AGENTS = 100
+MOST_GAMES = 10**9
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Games come in pairs: one opening, played from both sides. A *round* is a pair for each
+    pairing, all from the same opening, so a tournament cut short has treated all alike.
+    """
+
+    game: str
+    agents: tuple[str, ...]
+    seed: int
+    gauntlet: bool  # the first agent meets each of the others, instead of all meeting all
+    opening_moves: int
+    max_moves: int
+    engine_timeout: float
+    sprt: SPRT | None
+
+    def __post_init__(self) -> None:
+        checks.whole("the number of agents", len(self.agents), 2, MOST_AGENTS)
+        if not all(isinstance(spec, str) for spec in (self.game, *self.agents)):
+            raise ValueError("give the game and the agents as specs, such as 'ucb1:sims=1000'")
+        if self.sprt and len(self.agents) != 2:
+            raise ValueError("an SPRT compares two agents")
+        vars(self).update(
+            seed=checks.whole("seed", self.seed, 0),
+            gauntlet=checks.flag("gauntlet", self.gauntlet),
+            opening_moves=checks.whole("opening_moves", self.opening_moves, 0, 100),
+            max_moves=checks.whole("max_moves", self.max_moves, self.opening_moves + 1, 100_000),
+            engine_timeout=checks.positive("engine_timeout", self.engine_timeout, 10**6),
+        )
+
+    @functools.cached_property
+    def pairings(self) -> list[tuple[int, int]]:
+        everyone = itertools.combinations(range(len(self.agents)), 2)
+        return [pairing for pairing in everyone if pairing[0] == 0 or not self.gauntlet]
+
+    def place(self, number: int) -> tuple[int, int, int]:
+        """The round and the pairing of game `number` (from 1), and 1 if the sides are swapped."""
+        pair, swapped = divmod(number - 1, 2)
+        return *divmod(pair, len(self.pairings)), swapped
+
+    def seats(self, number: int) -> tuple[int, int]:
+        """The agents of a game: the one with the side that starts, then the other."""
+        _, pairing, swapped = self.place(number)
+        first, second = self.pairings[pairing]
+        return (second, first) if swapped else (first, second)
+
+    def is_within(self, number: int, games: int) -> bool:
+        """Whether game `number` is one of its pairing's first `games`."""
+        round_number, _, swapped = self.place(number)
+        return 2 * round_number + swapped < games

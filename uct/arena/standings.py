@@ -1,0 +1,118 @@
+"""From games, in whatever order they finish, to a table that does not depend on that order."""
+
+import copy
+from collections import Counter
+from typing import NamedTuple
+
+from .elo import Match, Rating, ratings
+from .evidence import Evidence
+from .record import GameRecord
+from .settings import Settings
+
+
+class Player(NamedTuple):
+    """The figures are None until the agent has played, and Elo until the games connect everyone."""
+
+    agent: str
+    wins: int
+    draws: int
+    losses: int
+    score: float | None
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    seconds_a_game: float | None
+
+
+class Standings(NamedTuple):
+    settings: Settings
+    games: int
+    players: list[Player]  # in the order given
+    cross_table: dict[tuple[int, int], tuple[int, int, int]]  # wins, draws and losses of the first
+    endings: dict[str, int]
+    llr: float | None  # of the SPRT, if there is one
+    verdict: str | None  # "accepted" or "rejected", once the SPRT has settled
+
+
+class Tally:
+    """Pairs are counted in the order of their numbers, so an SPRT always stops at the same one."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.llr = 0.0 if settings.sprt else None
+        self.verdict: str | None = None
+        self._counted = 0
+        self._waiting: dict[int, GameRecord] = {}
+        self._evidence = [Evidence() for _ in settings.pairings]
+        self._seconds = [0.0] * len(settings.agents)
+        self._endings = Counter[str]()
+
+    def __contains__(self, number: int) -> bool:
+        return number <= self._counted or number in self._waiting
+
+    def __len__(self) -> int:
+        return self._counted + len(self._waiting)
+
+    def add(self, record: GameRecord) -> None:
+        if record.number in self or self.verdict:
+            return
+        waiting = self._waiting
+        waiting[record.number] = record
+        while not self.verdict and self._counted + 1 in waiting and self._counted + 2 in waiting:
+            self._count(waiting.pop(self._counted + 1), waiting.pop(self._counted + 2))
+            self._counted += 2
+            if sprt := self.settings.sprt:
+                self.llr = sprt.llr(self._evidence[0].independent_pairs())
+                self.verdict = sprt.verdict(self.llr)
+
+    def standings(self) -> Standings:
+        whole = self._with_waiting_games()
+        settings, cross_table, matches = self.settings, {}, []
+        for (first, second), evidence in zip(settings.pairings, whole._evidence, strict=True):
+            losses, draws, wins = evidence.losses_draws_wins
+            cross_table[first, second], cross_table[second, first] = (
+                (wins, draws, losses),
+                (losses, draws, wins),
+            )
+            if evidence.games:
+                matches.append(
+                    Match(first, second, evidence.games, evidence.score, evidence.dispersion())
+                )
+        count = len(settings.agents)
+        is_connected = sum(match.first == 0 for match in matches) == count - 1
+        fitted: list[Rating] | list[None] = (
+            ratings(count, matches) if is_connected else [None] * count
+        )
+        players = []
+        for number, (agent, rating) in enumerate(zip(settings.agents, fitted, strict=True)):
+            rows = [row for (player, _), row in cross_table.items() if player == number]
+            wins, draws, losses = map(sum, zip(*rows, strict=True))
+            games = wins + draws + losses
+            score = (wins + draws / 2) / games if games else None
+            seconds = whole._seconds[number] / games if games else None
+            elo, low, high = rating or (None, None, None)
+            players.append(Player(agent, wins, draws, losses, score, elo, low, high, seconds))
+        endings = dict(whole._endings)
+        return Standings(
+            settings, sum(endings.values()), players, cross_table, endings, self.llr, self.verdict
+        )
+
+    def _with_waiting_games(self) -> "Tally":
+        if self.verdict or not self._waiting:
+            return self
+        whole = copy.copy(self)
+        whole._evidence = [evidence.copy() for evidence in self._evidence]
+        whole._seconds, whole._endings = self._seconds.copy(), self._endings.copy()
+        for number in sorted(self._waiting):
+            whole._count(self._waiting[number])
+        return whole
+
+    def _count(self, *records: GameRecord) -> None:
+        scores = []
+        for record in records:
+            _, pairing, swapped = self.settings.place(record.number)
+            scores.append(1 - record.result if swapped else record.result)
+            self._endings[record.ending] += 1
+            for player, seconds in zip(record.players, record.seconds, strict=True):
+                self._seconds[player] += seconds
+        self._evidence[pairing].add(records[0].opening, *scores)

@@ -1,0 +1,115 @@
+"""Find a rule's best setting. Each candidate is an arm, and Thompson sampling spends the games."""
+
+import itertools
+import secrets
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from bandit_core import RULES, Bandit, Thompson, checks, specs
+
+from ..agents import agent_names, make_game
+from . import openings, referee
+from .settings import MOST_AGENTS, MOST_GAMES, Settings
+from .standings import Standings
+from .tournament import (
+    DEFAULT_ENGINE_TIMEOUT,
+    DEFAULT_MAX_MOVES,
+    Scheduler,
+    new_workers,
+    tournament,
+)
+
+DEFAULT_GAMES = 2000
+_STAGES = 25  # the bandit learns between stages, so the result does not depend on the workers
+
+
+class Candidate(NamedTuple):
+    agent: str
+    games: int
+    score: float | None
+    low: float
+    high: float
+
+
+class Tuning(NamedTuple):
+    best: str
+    candidates: list[Candidate]
+    #: The best against the opponent in fresh games. Its score above is biased by being the best.
+    confirmation: Standings
+
+
+def tune(
+    game: str,
+    spec: str,
+    games: int = DEFAULT_GAMES,
+    *,
+    values: Mapping[str, Sequence[Any]] | None = None,
+    against: str | None = None,
+    confirm: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Tuning:
+    """Spend `games` on every combination of `values`, then `confirm` the winner (a fifth as many).
+
+    By default the values are the rule's own `candidates`, for the settings that `spec` leaves open,
+    and the opponent is `spec` as it stands.
+    """
+    agents = (against or spec, *candidate_specs(spec, values))
+    games = checks.whole("games", games, 2 * (len(agents) - 1), MOST_GAMES)
+    confirm = checks.whole(
+        "confirm", 2 * (games // 10 + 1) if confirm is None else confirm, 1, MOST_GAMES
+    )
+    seed = secrets.randbelow(2**32) if seed is None else seed
+    referee.prepare(game, agents)
+    opening_moves = openings.usual_length(make_game(game))
+    limits = DEFAULT_MAX_MOVES, DEFAULT_ENGINE_TIMEOUT
+    settings = Settings(game, agents, seed, True, opening_moves, *limits, None)
+
+    count, pairs = len(settings.pairings), games // 2
+    bandit, scheduler, rounds = Bandit(Thompson(), count, seed), Scheduler(settings), Counter[int]()
+    with new_workers(agents, workers, cluster) as pool:
+        while rounds.total() < pairs:
+            stage = min(max(pairs // _STAGES, count), pairs - rounds.total())
+            numbers = []
+            for arm in [bandit.select() for _ in range(stage)] if rounds else range(count):
+                numbers += [2 * (rounds[arm] * count + arm) + half for half in (1, 2)]
+                rounds[arm] += 1
+            for record in sorted(itertools.chain.from_iterable(scheduler.play(pool, numbers))):
+                _, arm, is_swapped = settings.place(record.number)
+                bandit.update(arm, record.result if is_swapped else 1 - record.result)
+            if progress:
+                progress(2 * rounds.total() / (games + confirm))
+
+    candidates = [
+        Candidate(agents[row.arm + 1], int(row.pulls), *row[2:]) for row in bandit.table()
+    ]
+    best = max(candidates, key=lambda candidate: candidate.low).agent
+
+    def report(share: float, _: object) -> None:
+        if progress:
+            progress((games + share * confirm) / (games + confirm))
+
+    rematch = game, [best, agents[0]], confirm
+    fresh = tournament(
+        *rematch, seed=seed + 2**32, workers=workers, cluster=cluster, progress=report
+    )
+    return Tuning(best, candidates, fresh)
+
+
+def candidate_specs(spec: str, values: Mapping[str, Sequence[Any]] | None) -> list[str]:
+    name, fixed = specs.parse(spec, "agent", agent_names())
+    if values is None:
+        usual = RULES[name].candidates if name in RULES else ()
+        values = {key: options for key, options in usual if key not in fixed}
+    if not values:
+        raise ValueError(f"{checks.shown(spec)} leaves no setting to tune: name values to try")
+    options = [checks.several(each) for each in values.values()]
+    combinations = list(itertools.islice(itertools.product(*options), MOST_AGENTS))
+    checks.whole("the number of candidates", len(combinations), 1, MOST_AGENTS - 1)
+    others = {key: value for key, value in fixed.items() if key not in values}
+    return [
+        specs.spell(name, dict(zip(values, each, strict=True)) | others) for each in combinations
+    ]

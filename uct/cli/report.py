@@ -1,0 +1,62 @@
+"""`uct report`: the standings in a tournament's file, or one of its games."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bandit_core.files import replacing
+
+from .. import arena
+from ..agents import make_game
+from ..arena.record import as_sgf, positions
+from .board import draw_board, player_label
+from .options import AsJson, PlotFile, Seed
+from .standings import present
+from .terminal import check_writable, new_console, print_json, printable
+
+
+def report(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="A file from uct tournament --out.")],
+    game: Annotated[int | None, typer.Option(metavar="NUMBER", help="Replay this game.")] = None,
+    sgf: Annotated[Path | None, typer.Option(help="Save that game of Go here instead.")] = None,
+    png: PlotFile = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rebuild a tournament's tables and plots, or replay or export a game.
+
+    Example: uct report games.jsonl --game 7
+    """
+    check_writable(png, sgf, source=path)
+    if game is None:
+        if sgf:
+            raise ValueError("--sgf needs --game, the number of the game to save")
+        present(arena.report(path), as_json, png)
+        return
+    if png:
+        raise ValueError("--png plots the standings, not a game")
+    settings, record = arena.read_game(path, game)
+    if sgf:
+        content = as_sgf(make_game(settings.game), record, settings.agents)
+        with replacing(sgf) as file:
+            file.write(content)
+    if as_json:
+        print_json(record._asdict() | {"agents": [settings.agents[p] for p in record.players]})
+    elif not sgf:
+        _replay(settings, record)
+
+
+def _replay(settings: arena.Settings, record: arena.GameRecord) -> None:
+    console, game = new_console(), make_game(settings.game)
+    sides = [player_label(console, game, side) for side in (0, 1)]
+    previous = game.position()
+    for number, (player, move, state) in enumerate(positions(game, record), 1):
+        console.print(f"\n{number}. {sides[player]} {move}")
+        console.print(draw_board(console, game, state, previous))
+        previous = state
+    for side, player, points in zip(
+        sides, record.players, (record.result, 1 - record.result), strict=True
+    ):
+        console.print(f"{points:g} for {side}: {printable(settings.agents[player])}")
+    console.print(printable(": ".join(filter(None, (record.ending.capitalize(), record.note)))))

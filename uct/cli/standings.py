@@ -1,0 +1,126 @@
+"""A tournament's standings as tables, charts and JSON."""
+
+import dataclasses
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from bandit_core import specs
+
+from ..agents import agent_names
+from ..arena import Player, Standings
+from ..arena.gtp_engine import is_engine
+from .plots import Chart, Series, save_charts, show_charts
+from .terminal import new_console, new_table, print_json, printable
+
+_WIDEST_CROSS_TABLE = 12
+_BUDGETS = {"sims": "simulations a move", "time": "seconds a move"}
+
+
+def present(standings: Standings, as_json: bool, png: Path | None) -> None:
+    charts = standings_charts(standings)
+    if as_json:
+        print_json(as_dict(standings))
+    else:
+        console = new_console()
+        show_charts(console, charts)
+        if 2 < len(standings.players) <= _WIDEST_CROSS_TABLE:
+            console.print(_cross_table(standings), "")
+        console.print(ranking(standings))
+    if png and not charts:
+        raise ValueError("there are too few games to plot")
+    if png:
+        save_charts(png, charts)
+
+
+def as_dict(standings: Standings) -> dict[str, Any]:
+    settings = standings.settings
+    pairings = [
+        {"players": pairing}
+        | dict(zip(("wins", "draws", "losses"), standings.cross_table[pairing], strict=True))
+        for pairing in settings.pairings
+    ]
+    test = settings.sprt and dataclasses.asdict(settings.sprt) | {
+        "llr": standings.llr,
+        "bounds": settings.sprt.bounds,
+        "verdict": standings.verdict,
+    }
+    return {
+        "game": settings.game,
+        "seed": settings.seed,
+        "games": standings.games,
+        "elo_scale": "logistic",
+        "players": [player._asdict() for player in standings.players],
+        "pairings": pairings,
+        "endings": standings.endings,
+        "sprt": test,
+    }
+
+
+def ranking(standings: Standings) -> RenderableType:
+    table = new_table("agent", "Elo", "95% interval", "score", "won", "drawn", "lost")
+    for number, player in _ranked(standings):
+        is_rated = player.elo is not None
+        table.add_row(
+            f"{number + 1} {printable(player.agent)}",
+            f"{player.elo:+.0f}" if is_rated else "-",
+            f"{player.elo_low:+.0f} to {player.elo_high:+.0f}" if is_rated else "-",
+            "-" if player.score is None else f"{player.score:.1%}",
+            *(f"{count:,}" for count in (player.wins, player.draws, player.losses)),
+        )
+    settings = standings.settings
+    notes = [f"{standings.games:,} games, seed {settings.seed}. Logistic Elo, with a mean of 0."]
+    if unusual := {end: n for end, n in standings.endings.items() if end != "finished"}:
+        notes.append(
+            printable("Endings: " + ", ".join(f"{n:,} {end}" for end, n in unusual.items()))
+        )
+    if sprt := settings.sprt:
+        low, high = sprt.bounds
+        claim = f"agent 1 leads by {sprt.elo1:g} rather than {sprt.elo0:g} logistic Elo"
+        notes.append(f"SPRT that {claim}: {standings.verdict or 'not settled'}.")
+        notes.append(f"Log-likelihood ratio {standings.llr:.2f} (bounds {low:.2f} and {high:.2f}).")
+    return Group(table, *notes)
+
+
+def standings_charts(standings: Standings) -> list[Chart]:
+    """Elo with its intervals, and Elo against budget for agents that differ only in that."""
+    players: list[Any] = [player for _, player in _ranked(standings) if player.elo is not None]
+    rows = [Series(p.agent, [p.elo], [0], [p.elo_low], [p.elo_high]) for p in players]
+    charts = [Chart("Elo, with 95% intervals", "Elo", rows, is_ranking=True)] if rows else []
+    for key, label in _BUDGETS.items():
+        families = defaultdict(list)
+        for player in players:
+            name, settings = _parsed(player.agent)
+            if isinstance(budget := settings.pop(key, None), int | float) and budget > 0:
+                point = budget, player.elo, player.elo_low, player.elo_high
+                families[specs.spell(name, dict(sorted(settings.items())))].append(point)
+        lines = [
+            Series(name, *zip(*sorted(points), strict=True)) for name, points in families.items()
+        ]
+        if any(len(set(line.x)) > 1 for line in lines):
+            charts.append(Chart("Elo against budget", label, lines, log_x=True))
+    return charts
+
+
+def _parsed(spec: str) -> tuple[str, dict[str, Any]]:
+    try:
+        return (spec, {}) if is_engine(spec) else specs.parse(spec, "agent", agent_names())
+    except ValueError:  # a file may name someone else's rule
+        return spec, {}
+
+
+def _ranked(standings: Standings) -> list[tuple[int, Player]]:
+    return sorted(enumerate(standings.players), key=lambda entry: -(entry[1].elo or 0))
+
+
+def _cross_table(standings: Standings) -> Table:
+    order = [number for number, _ in _ranked(standings)]
+    table = new_table("% against", *(str(number + 1) for number in order))
+    for row in order:
+        results = [standings.cross_table.get((row, column), (0, 0, 0)) for column in order]
+        cells = [f"{100 * (r[0] + r[1] / 2) / sum(r):.0f}" if sum(r) else "" for r in results]
+        table.add_row(f"{row + 1} {printable(standings.players[row].agent)}", *cells)
+    return table

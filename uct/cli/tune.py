@@ -1,0 +1,68 @@
+"""`uct tune`: find a rule's best setting."""
+
+from typing import Annotated
+
+import typer
+
+from bandit_core import specs
+
+from .. import arena
+from ..arena import referee
+from ..arena.tuning import DEFAULT_GAMES, candidate_specs
+from .options import AsJson, Cluster, GameSpec, Seed, Workers
+from .standings import as_dict, ranking
+from .terminal import compiling, new_console, new_table, print_json, printable, progress_bar
+
+_TRY_HELP = "Values to try, such as c=0.5/1/2; by default a range that suits the rule."
+
+
+def tune(
+    game_spec: GameSpec,
+    spec: Annotated[str, typer.Argument(metavar="SPEC", help="For example ucb1:sims=1000.")],
+    games: Annotated[int, typer.Option(help="Games to spend on the candidates.")] = DEFAULT_GAMES,
+    tried: Annotated[str | None, typer.Option("--try", metavar="SETTINGS", help=_TRY_HELP)] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="The opponent; by default SPEC itself.")
+    ] = None,
+    confirm: Annotated[int | None, typer.Option(help="Fresh games for the winner.")] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the best value of the settings that SPEC leaves open, and confirm it on fresh games.
+
+    Example: uct tune connect-four ucb1:sims=1000
+    """
+    values = None if tried is None else specs.parse(f"try:{tried}", "option", ["try"])[1]
+    with compiling():
+        referee.prepare(game_spec, [against or spec, *candidate_specs(spec, values)])
+    with progress_bar("Tuning") as progress:
+        tuning = arena.tune(
+            game_spec,
+            spec,
+            games,
+            values=values,
+            against=against,
+            confirm=confirm,
+            seed=seed,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+
+    if as_json:
+        candidates = [candidate._asdict() for candidate in tuning.candidates]
+        confirmation = as_dict(tuning.confirmation)
+        print_json({"best": tuning.best, "candidates": candidates, "confirmation": confirmation})
+        return
+    table = new_table("candidate", "games", "score", "95% interval")
+    for agent, played, score, low, high in tuning.candidates:
+        table.add_row(printable(agent), f"{played:,}", f"{score:.1%}", f"{low:.0%} to {high:.0%}")
+    is_better = (tuning.confirmation.players[0].elo_low or 0) > 0
+    verdict = "confirmed" if is_better else "not shown to be"
+    console = new_console()
+    console.print(table, "\nOn fresh games:", ranking(tuning.confirmation))
+    console.print(
+        f"\nBest: {printable(tuning.best)} ({verdict} stronger than its opponent)", soft_wrap=True
+    )
