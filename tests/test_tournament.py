@@ -201,7 +201,7 @@ def test_a_real_cluster_with_a_worker_killed(uct, uct_path, tmp_path, unbroken):
         cluster[1].kill()
         assert cluster[-1].wait(120) == 0
         assert games_in(path) == unbroken
-        regret = ["regret", "bernoulli", "ucb1", "--steps", "500", "--runs", "4", "--seed", "0", "--json"]
+        regret = shlex.split("regret bernoulli ucb1 --steps 500 --runs 4 --seed 0 --json")
         there, here = (
             json.loads(uct(*regret, *more).stdout) for more in (["--cluster", address], [])
         )

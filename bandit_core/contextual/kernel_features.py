@@ -61,7 +61,13 @@ class KernelFeatures(Features):
 
     def remember(self, scaled: Floats, slot: int, reward: float, out: Floats) -> None:
         outside, row = self.encode(scaled, out), self.retained[0]
-        if row < self.width and outside > self.tolerance * self.similarity(scaled, scaled):
+        rounding = 0.0  # a blend with large weights magnifies it, and it must not pass for news
+        for earlier in range(row):
+            rounding += 1e-13 * (out[earlier] / self.factor[earlier, earlier]) ** 2
+        if (
+            row < self.width
+            and outside > self.tolerance * self.similarity(scaled, scaled) + rounding
+        ):
             out[row] = math.sqrt(outside)
             copy_array(self.factor[row], out)
             copy_array(self.points[row], scaled)

@@ -19,8 +19,8 @@ class Gittins(Rule):
     """The index of each arm's posterior under a uniform prior.
 
     `horizon` is the number of pulls in all. A discounted index stops exploring for good, and so
-    can settle on a wrong arm. With neither setting, the rule therefore expects ten times as many more
-    pulls as there have been.
+    can settle on a wrong arm. With neither setting, the rule therefore expects ten more pulls for
+    each one so far.
     """
 
     name = "gittins"

@@ -120,12 +120,15 @@ class Engine:
         with contextlib.suppress(OSError):  # a dead engine shows as the end of its output
             self._input.write(f"{command}\n".encode())
         while True:
+            if time.monotonic() > deadline:
+                raise Forfeit("timeout", f"no answer to `{command}` in {self._timeout:g} s")
+            was_alive = self._process.poll() is None  # a helper may hold a dead engine's pipe open
             try:
-                line = self._lines.get(timeout=max(deadline - time.monotonic(), 0))
+                line = self._lines.get(timeout=0.2)
             except queue.Empty:
-                raise Forfeit(
-                    "timeout", f"no answer to `{command}` in {self._timeout:g} s"
-                ) from None
+                if was_alive:
+                    continue
+                line = b""
             if not line:
                 raise Forfeit("crash", f"ended or flooded its output at `{command}`")
             text = line.decode(errors="replace").strip()

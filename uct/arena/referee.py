@@ -42,7 +42,7 @@ def prepare(game_spec: str, agent_specs: Any) -> None:
     game = _game_of(game_spec)
     for spec in agent_specs:
         if not is_engine(spec):
-            _agent_of(spec, game, (threading.get_ident(), 0), *RULES.values())
+            _agent_of(spec, game, (threading.get_ident(), 0), tuple(RULES.values()))
         elif isinstance(game, Go):
             command_line(spec)
         else:
@@ -50,7 +50,7 @@ def prepare(game_spec: str, agent_specs: Any) -> None:
 
 
 @functools.lru_cache(maxsize=256)
-def _agent_of(spec: str, game: Game, seat: tuple[int, int], *rules: Any) -> Agent:
+def _agent_of(spec: str, game: Game, seat: tuple[int, int], rules: Any) -> Agent:
     """Each thread and side has its own agent, and a new one if any of the `rules` is redefined."""
     agent = make_agent(spec, game)
     agent.prepare()
@@ -86,7 +86,7 @@ class _Table:
             engine = Engine(spec, self.game, self.settings.engine_timeout)
             stack.callback(engine.close)
             return engine
-        agent = _agent_of(spec, self.game, (threading.get_ident(), side), *RULES.values())
+        agent = _agent_of(spec, self.game, (threading.get_ident(), side), tuple(RULES.values()))
         agent.searcher.restart(
             (self.settings.seed * 10**4 * MOST_GAMES + self.fixture.number) * 2 + side
         )
