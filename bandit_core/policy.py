@@ -12,7 +12,17 @@ from .compiled.memory import copy_array
 from .compiled.random import Random
 from .contextual.model import Model
 from .parts import Floats, Part, status
-from .rule import Arms, Decision, Rule, added_deviation, best_arm, block_fields, record, rule_score
+from .rule import (
+    Arms,
+    Decision,
+    Lens,
+    Rule,
+    added_deviation,
+    best_arm,
+    block_fields,
+    record,
+    rule_score,
+)
 
 LARGEST_FEATURE = 1e30
 NEVER = 2**62
@@ -36,6 +46,7 @@ class Policy(Part):
 
     rule: Rule
     sharer: _LeastAsked
+    lens: Lens
     arm_count: int
     floor: float  # arms with a lower count are played first
     half_life: float
@@ -54,7 +65,18 @@ class Policy(Part):
         clock = status("pulls", whole=("updates", "next_fade", "last_refit", "next_refit"))
         scores, offered = np.empty((len(blocks), LANES)), np.zeros(1, np.int64)
         policy = cls(
-            rule, _LeastAsked(), arms, floor, half_life, blocks, clock, rng, scores, offered, *model
+            rule,
+            _LeastAsked(),
+            Lens(),
+            arms,
+            floor,
+            half_life,
+            blocks,
+            clock,
+            rng,
+            scores,
+            offered,
+            *model,
         )
         clock["next_fade"], clock["next_refit"] = policy._fade_interval(), NEVER
         policy.offer(np.ones(arms, bool))
@@ -64,7 +86,9 @@ class Policy(Part):
 
     def decision(self) -> Decision:
         pulls = int(self.clock[0]["pulls"] + 0.5)
-        return Decision(self.blocks, 0, len(self.blocks), self.offered[0], pulls, self.scores)
+        return Decision(
+            self.blocks, 0, len(self.blocks), self.offered[0], pulls, self.scores, self.lens
+        )
 
     def is_valid(self) -> bool:
         """Whether the present context can be used."""
@@ -116,7 +140,7 @@ class Policy(Part):
         decision = self.decision()
         for row in range(decision.size):
             block = self.blocks[row]
-            score = rule_score(self.rule, block, decision.pulls, rng)
+            score = rule_score(self.rule, decision, row, rng)
             store(self.scores[row], where(load(block["count"]) < self.floor, math.inf, score))
         return self.rule.random_share(decision)
 

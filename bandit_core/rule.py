@@ -32,6 +32,14 @@ class Arms(NamedTuple):
     block: Block  # for a rule's own columns
 
 
+@dataclass(frozen=True)
+class Lens(Compilable):
+    """The statistics that a rule is shown. A search may mix more than the rewards into them."""
+
+    def count_and_total(self, block: Block) -> tuple[Lanes, Lanes]:
+        return load(block["count"]), load(block["total"])
+
+
 class Decision(NamedTuple):
     """All the arms of one choice: `size` blocks from `blocks[first]` on."""
 
@@ -41,6 +49,7 @@ class Decision(NamedTuple):
     arm_count: int  # how many are available, by their blocks' masks: at least one
     pulls: int  # the total count, `t`
     scores: NDArray[np.float64]  # room for a row of scores for each block
+    lens: Lens
 
 
 @dataclass(frozen=True)
@@ -114,18 +123,20 @@ def added_deviation(block: Block, lane: int, reward: float) -> float:
 
 
 @inline
-def rule_score(rule: Rule, block: Block, pulls: int, rng: Random) -> Lanes:
-    count, total = load(block["count"]), load(block["total"])
-    return rule.score(Arms(count, total, total / count, block), pulls, rng)
+def rule_score(rule: Rule, decision: Decision, row: int, rng: Random) -> Lanes:
+    block = decision.blocks[decision.first + row]
+    count, total = decision.lens.count_and_total(block)
+    return rule.score(Arms(count, total, total / count, block), decision.pulls, rng)
 
 
 @inline
-def score_block(rule: Rule, block: Block, pulls: int, floor: float, rng: Random) -> Lanes:
+def score_block(rule: Rule, decision: Decision, row: int, floor: float, rng: Random) -> Lanes:
     """Scores whose largest is an arm to play. A starved arm spares the rule its work."""
-    starved = (load(block["count"]) < floor) & block["available"]
+    block = decision.blocks[decision.first + row]
+    starved = (decision.lens.count_and_total(block)[0] < floor) & block["available"]
     if starved:
         return where(starved, math.inf, -math.inf)
-    score = rule_score(rule, block, pulls, rng)
+    score = rule_score(rule, decision, row, rng)
     # The bound also replaces NaN, so that whatever a rule does, an available arm is the best.
     return where(block["available"], maximum(score, _LOWEST_SCORE), -math.inf)
 
@@ -134,14 +145,14 @@ def score_block(rule: Rule, block: Block, pulls: int, floor: float, rng: Random)
 def best_arm(rule: Rule, decision: Decision, floor: float, rng: Random) -> int:
     """The arm with the highest score; of several, each as likely as the others."""
     if decision.size == 1:  # as most tree nodes are: everything stays in registers
-        score = score_block(rule, decision.blocks[decision.first], decision.pulls, floor, rng)
+        score = score_block(rule, decision, 0, floor, rng)
         tied = score == largest(score)
         return nth_bit(tied, below(rng, count_bits(tied)))
 
     scores = decision.scores
     best = spread(-math.inf)
     for row in range(decision.size):
-        score = score_block(rule, decision.blocks[decision.first + row], decision.pulls, floor, rng)
+        score = score_block(rule, decision, row, floor, rng)
         store(scores[row], score)
         best = maximum(best, score)
     best = largest(best)

@@ -15,7 +15,7 @@ from numba.core import cgutils, types
 from numba.core.imputils import lower_cast
 from numba.extending import models, register_model
 
-from .functions import implements
+from .functions import implements, inline
 from .lanes import repeat
 
 _WORD = ir.IntType(64)
@@ -51,6 +51,18 @@ def only_nth_bit(bits: int, rank: int) -> int:
 def single_bit(position: int, like: int) -> int:
     """`1 << position`, as wide as the set `like`."""
     return 1 << int(position)
+
+
+def word_from(bits: int, start: int) -> int:
+    """The 63 bits of a wide set from position `start`, which may be as low as -64."""
+    return (bits << 64) >> (start + 64) & (2**63 - 1)
+
+
+@inline
+def scramble(word: int) -> int:
+    """A hash of one word, for compiled code, where products wrap."""
+    word = (word ^ word >> 32 & 0xFFFFFFFF) * 0x2545F4914F6CDD1D + 1
+    return (word ^ word >> 29 & 0x7FFFFFFFF) * 0x369DEA0F31A53F85
 
 
 def from_words(words: Sequence[int]) -> int:
@@ -127,6 +139,9 @@ _define(operator.eq, _WideType, _WideType, returns=types.boolean)(_comparison("=
 _define(operator.ne, _WideType, _WideType, returns=types.boolean)(_comparison("!="))
 _define(operator.invert, _WideType, returns=_first)(lambda builder, bits: builder.not_(bits))
 _define(bool, _WideType, returns=types.boolean)(_is_not_empty)
+_define(operator.not_, _WideType, returns=types.boolean)(
+    lambda builder, bits: builder.not_(_is_not_empty(builder, bits))
+)
 lower_cast(_WideType, types.Boolean)(lambda _, builder, __, ___, bits: _is_not_empty(builder, bits))
 
 
@@ -194,6 +209,14 @@ def _emit_highest(builder: Any, bits: Any) -> Any:
 @_define(single_bit, types.Integer, _WideType, returns=lambda _, like: like)
 def _emit_single_bit(builder: Any, position: Any, like: Any) -> Any:
     return builder.shl(like.type(1), _resize(builder, position, like.type))
+
+
+@_define(word_from, _WideType, types.Integer, returns=types.int64)
+def _emit_word_from(builder: Any, bits: Any, start: Any) -> Any:
+    wider = ir.IntType(bits.type.width + 64)
+    raised = builder.shl(builder.zext(bits, wider), wider(64))
+    distance = builder.zext(builder.add(start, _WORD(64)), wider)
+    return builder.and_(builder.trunc(builder.lshr(raised, distance), _WORD), _WORD(2**63 - 1))
 
 
 @_define(from_words, types.UniTuple, returns=lambda words: _WideType(64 * len(words)))

@@ -1,16 +1,54 @@
 """Decorators that make a function callable from compiled code."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba.core import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import lower_builtin, register_jitable, type_callable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there is no reference counting, and so no allocating either.
 JIT_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-INLINE_OPTIONS = {**JIT_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+
+class _UnoptimisedLibrary(JITCodeLibrary):
+    @property
+    def codegen(self) -> Any:
+        """With no machine code, there is no variable in which to note the function's module."""
+        codegen = copy.copy(self._codegen)
+        codegen.set_env = lambda name, environment: None
+        return codegen
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _InlineOnlyCompiler(Compiler):
+    """Stops at LLVM's input. Numba would optimise and assemble a function at each level of calls,
+    though only the kernel's copy ever runs.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), "inline")
+
+
+INLINE_OPTIONS = {
+    **JIT_OPTIONS,
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": _InlineOnlyCompiler,
+}
 
 
 def inline(function: Function) -> Function:

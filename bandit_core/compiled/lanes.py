@@ -241,7 +241,7 @@ def _row_pointer(context: Any, builder: Any, signature: Any, values: Any, start:
 def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     row = builder.load(_row_pointer(context, builder, signature, values, values[1:]), align=1)
     if isinstance(signature.args[0].dtype, types.Integer):
-        return builder.sitofp(row, FLOATS)
+        return (builder.sitofp if signature.args[0].dtype.signed else builder.uitofp)(row, FLOATS)
     return builder.fpext(row, FLOATS)
 
 

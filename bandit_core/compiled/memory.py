@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
@@ -28,6 +29,23 @@ def _emit_copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def widen(stored: Any) -> int:
     """A narrow integer from an array as a full one, which shifts and sums cannot overflow."""
     return np.int64(stored)  # type: ignore[return-value]
+
+
+def prefetch(array: NDArray[Any], place: int) -> None:
+    """Start fetching `array[place]`, which is soon to be read."""
+
+
+@implements(prefetch, types.Array, types.Integer, returns=types.none)
+def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    pointer, flag = (
+        builder.bitcast(builder.gep(data, values[1:]), cgutils.voidptr_t),
+        cgutils.int32_t,
+    )
+    shape = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+    function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    builder.call(function, [pointer, flag(0), flag(3), flag(1)])  # read, keep in all caches, data
+    return context.get_dummy_value()
 
 
 def clear_record(record: Any) -> None:

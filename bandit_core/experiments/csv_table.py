@@ -1,10 +1,12 @@
 """CSV files as people and spreadsheets save them."""
 
 import csv
+import functools
 import io
 import itertools
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,9 +47,11 @@ class Table:
         cells, spellings = self.columns[column], dict[str, str]()
         if "" in cells:
             raise self.error(column, cells.index(""), "is empty")
+        if _folded(cells[-1]) in ("total", "totals", "sum") and cells.count(cells[-1]) == 1:
+            raise self.error(column, len(cells) - 1, "looks like a row of totals: delete it")
         # A spreadsheet may write the arm 3 as 3.0.
         same = {cell: re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in dict.fromkeys(cells)}
-        same = {cell: spellings.setdefault(name.casefold(), name) for cell, name in same.items()}
+        same = {cell: spellings.setdefault(_folded(name), name) for cell, name in same.items()}
         return [same[cell] for cell in cells]
 
     def numbers(self, column: str) -> Floats:
@@ -78,9 +82,7 @@ class Table:
         present = [cell for cell in self.columns[column][:1000] if cell.lower() not in _MISSING]
         if 2 * sum(bool(_NUMERIC.fullmatch(cell)) for cell in present) > len(present):
             return self.numbers(column)
-        kinds, kind = np.unique(
-            [cell.casefold() for cell in self.columns[column]], return_inverse=True
-        )
+        kinds, kind = np.unique(list(map(_folded, self.columns[column])), return_inverse=True)
         if len(kinds) > _MOST_CATEGORIES:
             problem = f"has {len(kinds):,} different texts, too many for a feature: leave it out"
             raise ValueError(f"{self.path}: the column {checks.shown(column)} {problem}")
@@ -160,8 +162,14 @@ def _table(
     return Table(path, delimiter, columns, lines)
 
 
+@functools.lru_cache(maxsize=4096)
+def _folded(text: str) -> str:
+    """The same for texts that differ in case, in how their accents are stored or a full stop."""
+    return unicodedata.normalize("NFKC", text).strip().casefold().removesuffix(".")
+
+
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", _folded(name))
 
 
 def _number(cell: str, decimal: str, thousands: str) -> float | None:

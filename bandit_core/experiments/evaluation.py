@@ -32,7 +32,9 @@ def evaluate(log: Log, rule: Rule, seed: int | None = None) -> Evaluation:
 
     Without probabilities, the logging is taken to have been random, at each arm's overall rate.
     """
-    arms, numbers, counts = np.unique(log.arms, return_inverse=True, return_counts=True)
+    arms = {arm: number for number, arm in enumerate(dict.fromkeys(log.arms))}
+    numbers = np.array([arms[arm] for arm in log.arms])
+    counts = np.bincount(numbers)
     rewards = np.asarray(log.rewards, float)
     chances = (counts / len(numbers))[numbers] if log.probabilities is None else log.probabilities
     low, high = float(rewards.min()), float(rewards.max())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .. import checks
-from ..compiled.lanes import Lanes, add_at, load, minimum, sqrt
+from ..compiled.lanes import Lanes, add_at, load, maximum, minimum, sqrt
 from ..compiled.random import Random
 from ..lane_math import log_count
 from ..rule import Arms, Block, Rule
@@ -28,7 +28,9 @@ class UCBTuned(Rule):
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         doubt = log_count(pulls) / arms.count
         variance = load(arms.block["squares"]) / arms.count - arms.mean * arms.mean
-        return arms.mean + self.c * sqrt(doubt * minimum(variance + sqrt(2 * doubt), 0.25))
+        return arms.mean + self.c * sqrt(
+            doubt * minimum(maximum(variance, 0) + sqrt(2 * doubt), 0.25)
+        )
 
     def learn(self, block: Block, lane: int, reward: float) -> None:
         add_at(block["squares"], lane, reward * reward)
