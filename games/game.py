@@ -1,9 +1,12 @@
 """The contract of a compiled game, and the Python interface that every game gets from it."""
 
+import contextlib
+import itertools
+import math
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +20,22 @@ State = TypeVar("State")
 Rewards: TypeAlias = tuple[float, ...]
 ActionBuffer: TypeAlias = NDArray[np.uint16]
 
+_NO_RNG: Any = None
+_MOST_LINES = 1000
 _LONGEST_PLAYOUT = 10_000  # so that a game which can go on for ever still returns
+
+
+class Solution(NamedTuple):
+    is_solved: bool
+    value: float  # for the player to move
+    moves: int  # to the end of the game, at most
+    action: int
+    spent: int
+
+
+class SolverMemory(NamedTuple):
+    table: NDArray[np.int64]  # zeros at first, kept between calls, shared by threads; 2**n long
+    stack: NDArray[np.int64]  # 64 rows of 16, for one call
 
 
 @dataclass(frozen=True)
@@ -65,11 +83,17 @@ class Game(Compilable, Generic[State]):
 
     # What a game may offer to compiled code.
 
-    def playout(self, state: State, buffer: ActionBuffer, returns: Any, rng: Random) -> None:
-        """Play an unfinished game out at random, adding each player's rewards to `returns`."""
+    def playout(
+        self, state: State, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+    ) -> None:
+        """Play an unfinished game out at random, adding each player's rewards to `returns`.
+
+        For RAVE, call `trace.note(player, action)` at each move; without RAVE that costs nothing.
+        """
         weight = 1.0
         for _ in range(_LONGEST_PLAYOUT):
             action = buffer[below(rng, self.list_actions(state, buffer))]
+            trace.note(self.player(state), widen(action))
             state, rewards = self.advance(state, widen(action), rng)
             is_over = self.is_over(state)
             if is_over or self.has_step_rewards:
@@ -80,6 +104,31 @@ class Game(Compilable, Generic[State]):
         if not self.has_step_rewards:
             for player in range(self.players):
                 returns[player] = 1 / self.players  # cut off with no result: a draw
+
+    def informed_playout(
+        self, state: State, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+    ) -> None:
+        """A `playout` that uses knowledge of the game."""
+        self.playout(state, buffer, returns, trace, rng)
+
+    def sensible_actions(self, state: State, out: ActionBuffer) -> int:
+        """`list_actions`, less any that are provably no better than one that is left."""
+        return self.list_actions(state, out)
+
+    def priors(self, state: State, actions: ActionBuffer, out: Any) -> None:
+        """Write to each action's row of `out` the wins and losses that it should start with."""
+
+    def transposition_key(self, state: State) -> int:
+        """64 bits that only states with the same future share, or 0 to share with none."""
+        return 0
+
+    def solving_cost(self, state: State) -> float:
+        """About how many steps `solve` needs."""
+        return math.inf
+
+    def solve(self, state: State, memory: SolverMemory, budget: int, hurry: bool) -> Solution:
+        """Try to solve an unfinished state in `budget` steps; in a `hurry`, just its value."""
+        return Solution(False, 0.5, 0, 0, 0)
 
     def estimate(self, state: State) -> float:
         """A guess at the first player's result, strictly between 0 and 1, for alpha-beta."""
@@ -117,6 +166,18 @@ class Game(Compilable, Generic[State]):
     def key(self, state: State) -> Hashable:
         """Equal for states with the same stones and player to move, however they came about."""
         return state
+
+    def actions_between(self, earlier: State, later: State) -> list[int] | None:
+        """The actions, at most two, that lead from one state to the other, if any do."""
+        lines: list[tuple[list[int], State]] = [([], earlier)]
+        for line, state in itertools.islice(lines, _MOST_LINES):
+            if state == later:
+                return line
+            for action in self.actions(state) if len(line) < 2 and len(lines) < _MOST_LINES else ():
+                lines.append(
+                    ([*line, action], self.advance(self.copy(state, 1), action, _NO_RNG)[0])
+                )
+        return None
 
     def check_state(self, state: State) -> None:
         """Refuse another game's state, which compiled code would read out of bounds."""
@@ -159,14 +220,21 @@ class Game(Compilable, Generic[State]):
         for number, move in enumerate(
             self.split_moves(moves) if isinstance(moves, str) else moves, 1
         ):
-            try:
+            with numbered(number, move):
                 state = self.play(state, move)
-            except ValueError as error:
-                raise ValueError(f"move {number} ({shown(move)}): {error}") from None
         return state
 
     def _foreign_state(self, state: Any) -> ValueError:
         return ValueError(f"not a position of {self!r}: make one with position() or play()")
+
+
+@contextlib.contextmanager
+def numbered(number: int, move: Any) -> Iterator[None]:
+    """Make an error name the move that caused it."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"move {number} ({shown(move)}): {error}") from None
 
 
 @inline

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from bandit_core.compiled import inline
-from bandit_core.compiled.bits import count_bits, only_nth_bit
+from bandit_core.compiled.bits import count_bits, lowest_bit, only_nth_bit, scramble
 from bandit_core.compiled.random import Random, below
 
 from .game import ActionBuffer, Game, Rewards, add_rewards
@@ -30,7 +30,7 @@ def cell_set(columns: int, rows: int) -> int:
 
 
 @inline
-def _fill(state: Stones, cell: int) -> Stones:
+def fill(state: Stones, cell: int) -> Stones:
     occupied = state.occupied | cell
     return Stones(occupied ^ state.newest, occupied)
 
@@ -50,6 +50,9 @@ class LineGame(Game[Stones]):
         """The cells that the legal actions fill."""
         raise NotImplementedError
 
+    def action_at(self, bit: int) -> int:
+        raise NotImplementedError
+
     def initial_state(self) -> Stones:
         return Stones(0, 0)
 
@@ -60,14 +63,17 @@ class LineGame(Game[Stones]):
         return self.has_line(state.newest) | (state.occupied == self.cells)
 
     def list_actions(self, state: Stones, out: ActionBuffer) -> int:
+        return self.actions_into(state, self.cells, out)
+
+    def actions_into(self, state: Stones, cells: int, out: ActionBuffer) -> int:
         count = 0
         for action in range(self.max_actions):
             out[count] = action
-            count += self.cell_of(state, action) != 0
+            count += self.cell_of(state, action) & cells != 0
         return count
 
     def advance(self, state: Stones, action: int, rng: Random) -> tuple[Stones, Rewards]:
-        state = _fill(state, self.cell_of(state, action))
+        state = fill(state, self.cell_of(state, action))
         return state, self.final_rewards(state) if self.is_over(state) else (0.0, 0.0)
 
     def final_rewards(self, state: Stones) -> Rewards:
@@ -75,11 +81,18 @@ class LineGame(Game[Stones]):
         first = float(self.player(state)) if self.has_line(state.newest) else 0.5
         return first, 1 - first
 
-    def playout(self, state: Stones, buffer: ActionBuffer, returns: Any, rng: Random) -> None:
+    def playout(
+        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+    ) -> None:
         while not self.is_over(state):
             cells = self.open_cells(state)
-            state = _fill(state, only_nth_bit(cells, below(rng, count_bits(cells))))
+            cell = only_nth_bit(cells, below(rng, count_bits(cells)))
+            trace.note(self.player(state), self.action_at(lowest_bit(cell)))
+            state = fill(state, cell)
         add_rewards(returns, self.final_rewards(state), 1.0)
+
+    def transposition_key(self, state: Stones) -> int:
+        return scramble(scramble(state.newest) ^ state.occupied)
 
     def estimate(self, state: Stones) -> float:
         """Compares the two sides' stones, each counted once for every line it could complete."""

@@ -30,6 +30,9 @@ class TicTacToe(LineGame):
     def open_cells(self, state: Stones) -> int:
         return self.cells ^ state.occupied
 
+    def action_at(self, bit: int) -> int:
+        return bit // COLUMN_BITS * self.rows + bit % COLUMN_BITS
+
     def move_name(self, action: int) -> str:
         return _NAMES[action]
 

@@ -66,6 +66,17 @@ def empty_points(grid: Grid, board: Board) -> int:
 
 
 @inline
+def edge(grid: Grid) -> int:
+    points = grid.points
+    return points & ~(points << 1 & points >> 1 & points << grid.stride & points >> grid.stride)
+
+
+@inline
+def chain_at(chains: Chains, point: int, like: int) -> int:
+    return load_bits(chains.sets[chains.labels[point + _MARGIN], _STONES], like)
+
+
+@inline
 def breathing_points(grid: Grid, board: Board) -> int:
     """The empty points where a stone would not be suicide.
 
@@ -109,7 +120,7 @@ def place_stone(grid: Grid, board: Board, chains: Chains, point: int) -> Board:
         label_bits(labels, captured, _NO_CHAIN)
         relieved = atari & beside(grid, captured)
         while relieved:
-            atari ^= load_bits(chains.sets[labels[lowest_bit(relieved)], _STONES], empty)
+            atari ^= chain_at(chains, lowest_bit(relieved), empty)
             relieved &= atari
         if chain == stone and count_bits(neighbours & empty | captured) == 1:
             ko = captured

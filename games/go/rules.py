@@ -15,10 +15,11 @@ from bandit_core.compiled.bits import (
     from_words,
     load_bits,
     lowest_bit,
+    scramble,
     single_bit,
     store_bits,
 )
-from bandit_core.compiled.memory import copy_array
+from bandit_core.compiled.memory import copy_array, widen
 from bandit_core.compiled.random import Random
 
 from ..game import ActionBuffer, Game, Rewards, add_rewards
@@ -28,6 +29,7 @@ from .board import (
     Chains,
     Grid,
     area_lead,
+    beside,
     breathing_points,
     empty_points,
     no_chains,
@@ -35,11 +37,13 @@ from .board import (
     place_stone,
     touching,
 )
-from .playout import play_out
+from .informed import prior, survey
+from .playout import Informed, Light, own_eyes, play_out
 
 BLACK, WHITE = 0, 1
 COLUMN_LETTERS = "ABCDEFGHJKLMN"
 _ATARI, _KO = 2, 3
+_MARGIN_SHARE = 0.04
 
 
 class GoState(NamedTuple):
@@ -81,6 +85,8 @@ class Go(Game[GoState]):
     size: int = 9
     komi: float = 7.5
     point_words: tuple[int, ...] = derived()
+    light: Light = derived()
+    informed: Informed = derived()
 
     def __post_init__(self) -> None:
         size, komi = checks.whole("size", self.size, 2, 13), checks.number("komi", self.komi)
@@ -90,6 +96,7 @@ class Go(Game[GoState]):
         words = np.zeros(STRIDES.index(stride) + 1, np.int64)
         store_bits(words, sum((1 << size) - 1 << row * stride for row in range(size)))
         self._set(size=size, komi=komi, point_words=tuple(words.tolist()))
+        self._set(light=Light(), informed=Informed())
 
     def initial_state(self) -> GoState:
         words = len(self.point_words)
@@ -107,7 +114,7 @@ class Go(Game[GoState]):
         count = count_bits(legal)
         for place in range(count):
             point = lowest_bit(legal)
-            out[place] = point // grid.stride * self.size + point % grid.stride
+            out[place] = self.action_at(point)
             legal ^= single_bit(point, legal)
         out[count] = self.size * self.size
         return count + 1
@@ -129,9 +136,55 @@ class Go(Game[GoState]):
     def final_rewards(self, state: GoState) -> Rewards:
         return _rewards(self.score(state))
 
-    def playout(self, state: GoState, buffer: ActionBuffer, returns: Any, rng: Random) -> None:
-        lead = play_out(self.grid(), self.board(state), state.chains, state.passes, rng)
-        add_rewards(returns, _rewards(self.black_margin(state, lead)), 1.0)
+    def playout(
+        self, state: GoState, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+    ) -> None:
+        board, player = play_out(self, self.light, state, trace, rng)
+        add_rewards(returns, _rewards(self.black_margin(board, player)), 1.0)
+
+    def informed_playout(
+        self, state: GoState, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+    ) -> None:
+        board, player = play_out(self, self.informed, state, trace, rng)
+        margin = self.black_margin(board, player)
+        # The margin counts a little, so that play stays sensible once the game is decided.
+        by_margin = 0.5 + 0.5 * margin / (abs(margin) + 2 * self.size)
+        black = (1 - _MARGIN_SHARE) * _rewards(margin)[0] + _MARGIN_SHARE * by_margin
+        add_rewards(returns, (black, 1 - black), 1.0)
+
+    def priors(self, state: GoState, actions: ActionBuffer, out: Any) -> None:
+        grid, board = self.grid(), self.board(state)
+        eyes = own_eyes(grid, board) & ~beside(grid, board.atari)
+        surveyed = survey(grid, board, state.chains, self.last_stone(state), eyes)
+        for edge in range(len(actions) - 1):
+            out[edge, 0], out[edge, 1] = prior(
+                grid, board, state.chains, surveyed, self.point(widen(actions[edge]))
+            )
+        # A pass that ends the game takes one simulation to judge; any other is seldom right.
+        out[len(actions) - 1, 0], out[len(actions) - 1, 1] = (
+            (1.0, 0.0) if state.passes else (1.0, 7.0)
+        )
+
+    def transposition_key(self, state: GoState) -> int:
+        """Superko makes every earlier board part of the state, so all of them are in the key."""
+        key = 2 * state.passes + state.player
+        for turn in range(state.turn + 1):
+            board = 0
+            for word in state.history[turn, :2].flat:
+                board = scramble(board ^ widen(word))
+            key += scramble(board + (turn == state.turn))
+        return key
+
+    def actions_between(self, earlier: GoState, later: GoState) -> list[int] | None:
+        turns = range(earlier.turn + 1, later.turn + 1)
+        state, actions = earlier, []
+        for turn in turns if len(turns) <= 4 else ():
+            stone = self.last_stone(later._replace(turn=turn, player=1 - state.player))
+            actions.append(self.action_at(lowest_bit(stone)) if stone else self.size**2)
+            if actions[-1] not in self.actions(state):
+                return None
+            state, _ = self.step(state, actions[-1])
+        return actions if state == later else None
 
     def estimate(self, state: GoState) -> float:
         margin = min(max(self.score(state), -1e3), 1e3)
@@ -152,28 +205,63 @@ class Go(Game[GoState]):
 
     def score(self, state: GoState) -> float:
         """Black's lead by area, after komi, with every stone counted as alive."""
-        return self.black_margin(state, area_lead(self.grid(), self.board(state)))
+        return self.black_margin(self.board(state), state.player)
 
     def stones(self, state: GoState) -> frozenset[int]:
         """The actions that name occupied points."""
-        occupied = self.board(state).own | self.board(state).other
-        return frozenset(a for a in range(self.size**2) if occupied >> self.point(a) & 1)
+        return self.actions_at(self.board(state).own | self.board(state).other)
+
+    def actions_at(self, points: int) -> frozenset[int]:
+        points &= self.grid().points
+        return frozenset(
+            self.action_at(bit) for bit in range(points.bit_length()) if points >> bit & 1
+        )
 
     def score_without(self, state: GoState, dead: Collection[int]) -> float:
         """`score` once the stones at the actions `dead` are taken off."""
         board, gone = self.board(state), sum(1 << self.point(action) for action in set(dead))
         board = board._replace(own=board.own & ~gone, other=board.other & ~gone)
-        return self.black_margin(state, area_lead(self.grid(), board))
+        return self.black_margin(board, state.player)
 
-    def resume(self, state: GoState) -> GoState:
-        """A game that two passes have ended, to be played on."""
-        return state._replace(passes=0)
+    def set_up(
+        self, black: Collection[int], white: Collection[int], player: int = BLACK
+    ) -> GoState:
+        """A position with no past: stones at the actions `black` and `white`, `player` to move."""
+        state, placed = self.copy(self.initial_state(), len(black) + len(white)), set[int]()
+        for colour, actions in enumerate((black, white)):
+            for action in actions:
+                state = self.with_turn(state, colour)
+                if action == self.size**2 or action not in self.actions(state):
+                    raise ValueError(f"cannot set up the stones: {self.why_illegal(state, action)}")
+                state, _ = self.advance(state, action, None)  # type: ignore[arg-type]
+                placed.add(action)
+        if self.stones(state) != placed:
+            raise ValueError("cannot set up the stones: some would have no liberty")
+        history = state.history[state.turn :][:1].copy()
+        return state._replace(player=player, turn=0, history=history)
+
+    def with_turn(self, state: GoState, player: int) -> GoState:
+        """The same board with `player` to move, even out of turn or after the game has ended."""
+        if player == state.player and state.passes < 2:
+            return state
+        history = state.history.copy()
+        history[state.turn, _KO] = 0
+        return state._replace(player=player, passes=0, history=history)
 
     def key(self, state: GoState) -> Hashable:
         return state.player, *self.board(state)[:2]
 
-    def black_margin(self, state: GoState, movers_lead: int) -> float:
-        return (movers_lead if state.player == BLACK else -movers_lead) - self.komi
+    def black_margin(self, board: Board, player: int) -> float:
+        lead = area_lead(self.grid(), board)
+        return (lead if player == BLACK else -lead) - self.komi
+
+    def last_stone(self, state: GoState) -> int:
+        """The set of the stone that the opponent has just played, if they have."""
+        before = state.history[max(state.turn - 1, 0), 1 - state.player]
+        return self.board(state).other & ~load_bits(before, self.grid().points)
+
+    def action_at(self, point: int) -> int:
+        return point // self.grid().stride * self.size + point % self.grid().stride
 
     def grid(self) -> Grid:
         return Grid(from_words(self.point_words), STRIDES[len(self.point_words) - 1])

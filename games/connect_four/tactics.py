@@ -1,0 +1,54 @@
+"""Threats: the empty cells that would complete a line."""
+
+from bandit_core.compiled import inline
+
+from ..line_game import COLUMN_BITS, DIRECTIONS, cell_set
+
+CELLS = cell_set(7, 6)
+BOTTOM_ROW = cell_set(7, 1)
+FIRST_COLUMN = cell_set(1, 6)
+_SIDEWAYS = DIRECTIONS[1:]
+
+
+@inline
+def landing_cells(occupied: int) -> int:
+    """The lowest empty cell of each open column: adding 1 carries up through its stones."""
+    return (occupied + BOTTOM_ROW) & CELLS
+
+
+@inline
+def column_cells(column: int) -> int:
+    return FIRST_COLUMN << COLUMN_BITS * column
+
+
+@inline
+def threats(stones: int, occupied: int) -> int:
+    cells = stones << 1 & stones << 2 & stones << 3
+    for step in _SIDEWAYS:
+        two_before, two_after = (
+            stones << step & stones << 2 * step,
+            stones >> step & stones >> 2 * step,
+        )
+        cells |= two_before & (stones << 3 * step | stones >> step)
+        cells |= two_after & (stones >> 3 * step | stones << step)
+    return cells & (CELLS ^ occupied)
+
+
+@inline
+def safe_cells(landing: int, opposing_threats: int) -> int:
+    """The moves after which the opponent cannot win at once."""
+    forced = landing & opposing_threats
+    if forced & (forced - 1):
+        return 0
+    return (forced or landing) & ~(opposing_threats >> 1)
+
+
+@inline
+def sensible_cells(landing: int, own_threats: int, opposing_threats: int) -> int:
+    """A win if there is one, else the safe moves, else the least bad."""
+    return (
+        landing & own_threats
+        or safe_cells(landing, opposing_threats)
+        or landing & opposing_threats
+        or landing
+    )

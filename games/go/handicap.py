@@ -1,0 +1,23 @@
+"""Where handicap stones go, as GTP version 2 lays down in its section 4.1.1."""
+
+from bandit_core import checks
+
+from .rules import Go
+
+
+def most_fixed_stones(size: int) -> int:
+    return 0 if size < 7 else 9 if size % 2 and size > 7 else 4
+
+
+def handicap_points(game: Go, stones: int) -> list[int]:
+    size = game.size
+    if not most_fixed_stones(size):
+        raise ValueError("a handicap needs a board of 7x7 or more")
+    stones = checks.whole("the handicap", stones, 2, most_fixed_stones(size))
+    near = 3 if size >= 13 else 2
+    far, middle = size - 1 - near, size // 2
+    corners = [(near, near), (far, far), (far, near), (near, far)]
+    sides = [(middle, near), (middle, far), (near, middle), (far, middle)]
+    has_centre = stones > 4 and stones % 2 == 1
+    points = (corners + sides)[: stones - has_centre] + [(middle, middle)] * has_centre
+    return [row * size + column for row, column in points]
