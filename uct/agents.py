@@ -4,11 +4,12 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-from bandit_core import RULES, checks, specs
+from bandit_core import RULES, UCB1, checks, specs
 from games import GAMES, Game
 
 from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover
 from .budget import MOST_SIMULATIONS, Budget
+from .enhancements.plan import KEYWORDS
 from .result import Progress, Result
 from .search import Search
 from .searcher import Searcher
@@ -16,9 +17,9 @@ from .searcher import Searcher
 DEFAULT_SIMULATIONS = 10_000
 DEFAULT_SECONDS = 1.0  # for `best`
 _BUDGET_KEYS = ("sims", "time")
-_SEARCH_KEYS = ("memory_mb",)
+_SEARCH_KEYS = ("memory_mb", *KEYWORDS)
 _OTHER_AGENTS = {
-    "best": (*_BUDGET_KEYS, *_SEARCH_KEYS, "threads"),
+    "best": (*_BUDGET_KEYS, *_SEARCH_KEYS, "c"),
     "random": (),
     "flat": _BUDGET_KEYS,
     "alpha-beta": (*_BUDGET_KEYS, "depth"),
@@ -89,6 +90,8 @@ def _take_budget(name: str, settings: dict[str, Any]) -> tuple[int | None, float
 def _make_searcher(name: str, settings: dict[str, Any], game: Game, seed: int | None) -> Searcher:
     match name:
         case "best":
+            if "c" in settings:
+                settings["policy"] = UCB1(settings.pop("c"))
             return Search.best(game, seed, **settings)
         case "random":
             return RandomMover(game, seed)

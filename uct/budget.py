@@ -9,6 +9,7 @@ from bandit_core import checks
 MOST_SIMULATIONS = 2**31 - 1  # what an edge can count
 _SLICE_SECONDS = 0.004
 _FIRST_SLICE = 16
+_LARGEST_SLICE = 2**17  # the pace is no guide when work ends early
 _FASTEST_GROWTH = 64
 
 
@@ -24,15 +25,13 @@ class Budget:
         self.seconds = math.inf if seconds is None else checks.positive("seconds", seconds)
 
     def slices(self, start: float) -> Iterator[int]:
-        """Numbers of simulations, each to be run before the next is asked for; at least one."""
-        deadline, left = start + self.seconds, self.simulations
+        """Amounts of work, each to be done before the next is asked for, until the time is up."""
+        deadline = start + self.seconds
         size, began = _FIRST_SLICE, perf_counter()
         while True:
-            size = min(size, left)
             yield size
-            left -= size
             now = perf_counter()
-            if not left or now >= deadline:
+            if now >= deadline:
                 return
             growth = min(_SLICE_SECONDS, deadline - now) / max(now - began, 1e-9)
-            size, began = math.ceil(size * min(growth, _FASTEST_GROWTH)), now
+            size, began = min(math.ceil(size * min(growth, _FASTEST_GROWTH)), _LARGEST_SLICE), now

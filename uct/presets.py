@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from bandit_core import UCB1, UCBTuned
+from bandit_core import UCB1
 from games import Game
 
-_POLICIES = {"connect-four": UCB1(c=0.6), "go": UCBTuned()}
+_ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True, "priors": 0}
+_BY_GAME: dict[str, dict[str, Any]] = {
+    "connect-four": {"policy": UCB1(c=0.6), "exact": 8, "transpositions": True, "reuse": True},
+    "go": {"policy": UCB1(c=0.0), "rave": 1000, "priors": 1, "expand_after": 4, "reuse": True},
+}
 
 
 def strongest_settings(game: Game) -> dict[str, Any]:
-    return {"policy": _POLICIES.get(game.name, UCB1(c=1.0))}
+    can_prove = game.players == 2 and not game.has_step_rewards and game.discount == 1
+    return _ANY_GAME | {"solver": can_prove} | _BY_GAME.get(game.name, {})

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
-from bandit_core.compiled.lanes import Lanes
+from bandit_core.compiled import derived
+from bandit_core.compiled.lanes import Lanes, load, maximum, where
 from bandit_core.compiled.random import Random
-from bandit_core.rule import Arms, Rule, best_arm
+from bandit_core.rule import Arms, Lens, Rule, best_arm
 from games import Game
 
 from .result import MoveStatistics, Result
 from .tree import NO_NODE, ROOT, Tree, blocks_for, decision_at, locate, node_size
+
+_BEYOND_VISITS = 2.0**34
 
 
 @dataclass(frozen=True)
@@ -16,9 +19,23 @@ class FinalChoice(Rule):
     """Ranks edges by their visits, then by their mean; with a `visit_weight` of 0, by the mean."""
 
     visit_weight: float = 2.0
+    lens: Lens = derived()
+
+    def __post_init__(self) -> None:
+        self._set(lens=Lens())
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         return self.visit_weight * arms.count + arms.mean
+
+
+@dataclass(frozen=True)
+class ProvenChoice(FinalChoice):
+    """A proven win comes before all else, and a proven loss after."""
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        rank = load(arms.block["rank"])
+        is_decided = arms.block["proven"] & ((rank > 1) | (rank < 0))
+        return where(is_decided, rank * _BEYOND_VISITS, maximum(2 * arms.count + arms.mean, 0))
 
 
 def trace_line(game: Game, ranking: FinalChoice, tree: Tree, rng: Random) -> int:
@@ -26,26 +43,35 @@ def trace_line(game: Game, ranking: FinalChoice, tree: Tree, rng: Random) -> int
     node, length = ROOT, 0
     while True:
         size = node_size(game, tree.blocks[node]["edges"])
-        place, lane = locate(node, size, best_arm(ranking, decision_at(tree, node, size), 0.0, rng))
+        edge = best_arm(ranking, decision_at(tree, ranking.lens, node, size), 0.0, rng)
+        place, lane = locate(node, size, edge)
         tree.path[length] = tree.blocks[place]["action"][lane]
         length += 1
         node = tree.blocks[place]["child"][lane]
-        if node == NO_NODE:
+        if node == NO_NODE or tree.blocks[node]["pulls"] == 0:
             return length
 
 
-def summarise(
-    game: Game, ranking: FinalChoice, tree: Tree, line: list[int], seconds: float
-) -> Result:
-    """The result of a tree whose best `line` of actions is known."""
+def summarise(game: Game, ranking: FinalChoice, tree: Tree, line: list[int]) -> Result:
+    """The result of a tree whose best `line` of actions is known, less its effort."""
     root = tree.blocks[: blocks_for(edges := tree.blocks["edges"].item(ROOT))]
     actions, counts, totals = (root[row].ravel().tolist() for row in ("action", "count", "total"))
-    moves = [
-        MoveStatistics(game.move_name(action), count, total / count if count else None)
-        for action, count, total in zip(actions[:edges], counts, totals, strict=False)
+    means = [
+        total / count if count else None
+        for count, total in zip(counts[:edges], totals, strict=False)
     ]
-    chosen = moves.pop(actions.index(line[0]))
-    weight = ranking.visit_weight
+    chosen, is_proven = actions.index(line[0]), False
+    if isinstance(ranking, ProvenChoice):
+        is_proven, masks = bool(root["is_proven"][0]), root["proven"].tolist()
+        ranks = root["rank"].ravel().clip(0, 1).tolist()
+        exact = {edge: ranks[edge] for edge in range(edges) if masks[edge // 8] >> edge % 8 & 1}
+        means = [exact.get(edge, mean) for edge, mean in enumerate(means)]
+        surest = max(exact, key=exact.__getitem__, default=chosen)
+        # A sure draw is better than a gamble that looks worse, or is proven to be no better.
+        if exact.get(surest, 0) > (exact.get(chosen, 0) if is_proven else means[chosen] or 0):
+            chosen, line = surest, [actions[surest]]
+    moves = list(map(MoveStatistics, map(game.move_name, actions[:edges]), counts, means))
+    best, weight = moves.pop(chosen), ranking.visit_weight
     moves.sort(key=lambda move: 1 if move.mean is None else -weight * move.visits - move.mean)
-    value, names = chosen.mean or 0.0, tuple(map(game.move_name, line))
-    return Result(chosen.move, line[0], value, False, sum(counts), seconds, (chosen, *moves), names)
+    value, names = 0.5 if best.mean is None else best.mean, tuple(map(game.move_name, line))
+    return Result(best.move, line[0], value, is_proven, 0, 0.0, (best, *moves), names)

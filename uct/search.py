@@ -1,30 +1,37 @@
 """Monte Carlo tree search from Python. The algorithm itself is in `simulation`."""
 
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from time import perf_counter
 from typing import Any, Self
 
-from bandit_core import UCB1, Rule, checks
+from bandit_core import UCB1, Rule, checks, specs
 from bandit_core.compiled import kernel
 from games import Game
 
-from .budget import Budget
+from .budget import MOST_SIMULATIONS, Budget
+from .enhancements import Enhancements
+from .enhancements.plan import KEYWORDS
+from .nursery import Nursery
 from .presets import strongest_settings
-from .reading import FinalChoice, summarise, trace_line
-from .result import Progress, Result
+from .reading import FinalChoice, ProvenChoice, summarise, trace_line
+from .result import MoveStatistics, Progress, Result
 from .searcher import Searcher
 from .simulation import simulate
-from .tree import MAX_DEPTH, Tree, block_type, blocks_for, new_tree
+from .tree import MAX_DEPTH, ROOT, block_type, blocks_for, is_full, with_own_workspace
 
 DEFAULT_MEMORY_MB = 512
 _KEPT_BYTES = 16 * 2**20
+_LARGEST_TABLE_BYTES = 8 * 2**20  # stays in the processor's cache
 _PROGRESS_SECONDS = 0.1
-_TEXTBOOK_POLICY = UCB1()
+_COPYING_SHARE = 0.1  # of a move's time, at most, goes on keeping the subtree
+_TEXTBOOK_POLICY, _TEXTBOOK = UCB1(), Enhancements()
 
 
 class Search(Searcher):
     """Textbook UCT: `policy` at every node, one new leaf and one random playout a simulation, and
     the most visited move at the end. A tree of `memory_mb` stops growing but keeps simulating.
+
+    Each keyword of `Enhancements`, such as `solver=True` or `threads=2`, adds to that.
 
     >>> from games import ConnectFour
     >>> game = ConnectFour()
@@ -42,24 +49,33 @@ class Search(Searcher):
         seed: int | None = None,
         *,
         memory_mb: float = DEFAULT_MEMORY_MB,
+        **enhancements: Any,
     ) -> None:
         super().__init__(game, seed)
         if not isinstance(policy, Rule):
             raise ValueError(f"policy must be a rule such as UCB1(), not {checks.shown(policy)}")
+        specs.check_keys("search", enhancements, KEYWORDS)
         self._policy = policy.for_tree()
-        memory = checks.number("memory_mb", memory_mb, 0.01, 500_000) * 2**20
-        self._capacity = int(memory // block_type(policy).itemsize)
-        if self._capacity < blocks_for(game.max_actions):
-            raise ValueError(f"memory_mb={memory_mb} is too little for one node of this game")
-        self._tree: Tree | None = None
-        self._kernels: tuple[Callable[..., Any], ...] = ()
+        self._options = options = Enhancements(**enhancements) if enhancements else _TEXTBOOK
+        if options.solver:
+            self._ranking = ProvenChoice()
+        memory = int(checks.number("memory_mb", memory_mb, 0.01, 500_000) * 2**20)
+        table_bytes = min(memory // 16, _LARGEST_TABLE_BYTES)
+        self._plans = options.plans(game, table_bytes)
+        memory -= table_bytes * (bool(options.exact) + options.transpositions)
+        self._dtype = block_type(policy, options.block_fields)
+        self._capacity = memory // self._dtype.itemsize // (2 if options.keeps_nodes else 1)
+        if self._capacity < blocks_for(game.max_actions) * (8 if options.reclaim else 1):
+            raise ValueError(f"memory_mb={memory_mb} is too little for this game and search")
+        self._nursery: Nursery | None = None
+        self._last_root: Any = None  # the state whose tree can be kept
+        self._kernels: tuple[Any, ...] = ()
+        self._helpers: ThreadPoolExecutor | None = None
 
     @classmethod
     def best(cls, game: Game, seed: int | None = None, threads: int = 1, **settings: Any) -> Self:
         """The strongest search that we have measured for `game`; `settings` override its own."""
-        if threads != 1:
-            raise ValueError(f"the search runs on one thread, not {checks.shown(threads)}")
-        return cls(game, seed=seed, **strongest_settings(game) | settings)
+        return cls(game, seed=seed, threads=threads, **strongest_settings(game) | settings)
 
     @property
     def policy(self) -> Rule:
@@ -68,46 +84,121 @@ class Search(Searcher):
     @property
     def memory_bytes(self) -> int:
         """The size of the last run's tree."""
-        return int(self._tree.used[0]) * self._tree.blocks.itemsize if self._tree else 0
+        return self._nursery.used_bytes if self._nursery else 0
 
     def choose(self, state: Any, budget: Budget) -> int:
-        tree, _ = self._grow(state, budget, None)
+        if self._options.solver:
+            return super().choose(state, budget)
+        tree = self._grow(state, budget, None)[0].tree
         self._kernels[1](self.game, self._ranking, tree, self._rng.copy())
         return tree.path.item(0)
 
+    def restart(self, seed: int | None) -> None:
+        super().restart(seed)
+        self._forget()
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._forget()
+
     def release_memory(self) -> None:
         if self.memory_bytes > _KEPT_BYTES:
-            self._tree = None
+            self._nursery = self._last_root = None
+
+    def _forget(self) -> None:
+        self._last_root = None
+        if self._options.exact:
+            self._plans[0].solver.memory.table.fill(0)
 
     def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:
-        return self._result(*self._grow(state, budget, progress))
+        return self._result(state, *self._grow(state, budget, progress))
 
-    def _grow(self, state: Any, budget: Budget, progress: Progress | None) -> tuple[Tree, float]:
-        """The tree, and the time at which it was started."""
-        game, tree = self.game, self._empty_tree(budget)
-        arguments = game, self._policy, tree, state, game.copy(state, MAX_DEPTH), self._rng
+    def _grow(
+        self, state: Any, budget: Budget, progress: Progress | None
+    ) -> tuple[Nursery, int, float]:
+        """The tree, the number of simulations, and the time at which they started."""
+        game, options, nursery = self.game, self._options, self._room_for(budget)
+        scratch, plan = game.copy(state, MAX_DEPTH), self._plans[0]
         self._kernels = self._kernels or (
-            kernel(simulate, *arguments, 1),
-            kernel(trace_line, game, self._ranking, tree, self._rng),
+            kernel(
+                simulate, game, self._policy, plan, nursery.tree, state, scratch, self._rng, 1, 1
+            ),
+            kernel(trace_line, game, self._ranking, nursery.tree, self._rng),
         )
         start = reported = perf_counter()
-        for simulations in budget.slices(start):
-            self._kernels[0](*arguments, simulations)
+        most = self._take_root(nursery, state, budget, start)
+        done = 0
+        for work in budget.slices(start):
+            arguments = game, self._policy, plan, nursery.tree, state, scratch, self._rng
+            if options.threads > 1 and done:
+                done += self._run_together(arguments, most - done, work)
+            else:
+                done += self._kernels[0](*arguments, most - done, work)
+            if done >= most or (options.solver and nursery.tree.blocks["is_proven"].item(ROOT)):
+                break
+            if options.reclaim and is_full(nursery.tree):
+                nursery.reclaim(start + budget.seconds)
             if progress and perf_counter() - reported >= _PROGRESS_SECONDS:
-                progress(self._result(tree, start))
+                progress(self._result(state, nursery, done, start))
                 reported = perf_counter()
-        return tree, start
+        return nursery, done, start
 
-    def _empty_tree(self, budget: Budget) -> Tree:
-        needed = min(self._capacity, (budget.simulations + 1) * blocks_for(self.game.max_actions))
-        if self._tree is None or len(self._tree.blocks) < needed:
-            self._tree = None  # freed first, so that the cap holds
-            self._tree = new_tree(self.game, self._policy, needed)
-        self._tree.used[0] = 0
-        return self._tree
+    def _room_for(self, budget: Budget) -> Nursery:
+        needed, keeps_nodes = self._capacity, self._options.keeps_nodes
+        if not keeps_nodes:
+            needed = min(needed, (budget.simulations + 1) * blocks_for(self.game.max_actions))
+        if self._nursery is None or len(self._nursery.tree.blocks) < needed:
+            self._nursery = None  # freed first, so that the cap holds
+            self._nursery = Nursery(self.game, self._plans[0], self._dtype, needed, keeps_nodes)
+        return self._nursery
 
-    def _result(self, tree: Tree, start: float) -> Result:
+    def _take_root(self, nursery: Nursery, state: Any, budget: Budget, start: float) -> int:
+        """Keep what is known about `state`, and say how many simulations may be added."""
+        earlier, self._last_root = self._last_root, None
+        actions = None if earlier is None else self.game.actions_between(earlier, state)
+        if actions is None or not nursery.used_bytes:
+            nursery.clear()
+        else:
+            nursery.follow(actions, start + _COPYING_SHARE * budget.seconds)
+        kept = nursery.tree.blocks["pulls"].item(ROOT) if nursery.tree.used.item() else 0
+        if (
+            kept > MOST_SIMULATIONS // 2
+            or kept + budget.simulations > MOST_SIMULATIONS > budget.simulations
+        ):
+            nursery.clear()
+            kept = 0
+        if self._options.reuse:
+            self._last_root = self.game.copy(state, 0)
+        return min(budget.simulations, MOST_SIMULATIONS - kept)
+
+    def _run_together(self, arguments: tuple[Any, ...], most: int, work: int) -> int:
+        """One slice on every thread. The helpers go on until this thread has done its `work`."""
+        game, policy, plan, tree, state, _, rng = arguments
+        share, run = most // len(self._plans), self._kernels[0]
+        self._helpers = self._helpers or ThreadPoolExecutor(len(self._plans) - 1)
+        plan.sharing.stop[0], helpers = 0, []
+        try:
+            for number, other in enumerate(self._plans[1:] if share else ()):
+                own: Any = with_own_workspace(tree), state, game.copy(state, MAX_DEPTH)
+                stream = checks.seeded(rng.item() * len(self._plans) + number)
+                helpers.append(
+                    self._helpers.submit(run, game, policy, other, *own, stream, share, 4 * work)
+                )
+            done = run(*arguments, most - share * len(helpers), work)
+        finally:
+            plan.sharing.stop[0] = 1
+            wait(helpers)
+            plan.sharing.stop[0] = 0
+        return done + sum(helper.result() for helper in helpers)
+
+    def _result(self, state: Any, nursery: Nursery, simulations: int, start: float) -> Result:
         # Ties draw from a copy of the stream, so that watching a search does not change it.
-        length = self._kernels[1](self.game, self._ranking, tree, self._rng.copy())
-        line = tree.path[:length].tolist()
-        return summarise(self.game, self._ranking, tree, line, perf_counter() - start)
+        length = self._kernels[1](self.game, self._ranking, nursery.tree, self._rng.copy())
+        result = summarise(
+            self.game, self._ranking, nursery.tree, nursery.tree.path[:length].tolist()
+        )
+        moves = result.moves
+        if self._options.prune:
+            pruned = set(self.game.moves(state)).difference(move.move for move in moves)
+            moves += tuple(MoveStatistics(move, 0, None) for move in sorted(pruned))
+        return Result(*result[:4], simulations, perf_counter() - start, moves, result.line)

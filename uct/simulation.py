@@ -3,116 +3,162 @@
 One thing is out of the textbook's order. A node's statistics change only when a simulation is
 backed up through it, so its rule chooses the *next* edge right then. The choices are the same, but
 the processor works on those of a whole path at once, and a descent only follows links.
+
+The parts of `plan` are the enhancements. One that is off does nothing, and compiles to nothing.
 """
 
-import math
 from typing import Any
 
 from bandit_core.compiled import inline
-from bandit_core.compiled.memory import widen
+from bandit_core.compiled.lanes import ALL_LANES, LANES
+from bandit_core.compiled.memory import clear_record, widen
 from bandit_core.compiled.random import Random
-from bandit_core.rule import Rule, record
+from bandit_core.rule import Rule
 from games import Game
 
-from .tree import (
-    MAX_DEPTH,
-    NO_NODE,
-    ROOT,
-    Tree,
-    add_node,
-    decision_at,
-    locate,
-    node_size,
-    set_choice,
-)
+from .enhancements import Plan
+from .tree import MAX_DEPTH, NO_NODE, ROOT, Tree, is_full, locate, node_size
 
 
 def simulate(
-    game: Game, rule: Rule, tree: Tree, root: Any, scratch: Any, rng: Random, simulations: int
-) -> None:
-    """Grow the tree of the unfinished state `root`, of which `scratch` is a copy."""
+    game: Game,
+    rule: Rule,
+    plan: Plan,
+    tree: Tree,
+    root: Any,
+    scratch: Any,
+    rng: Random,
+    most: int,
+    work: int,
+) -> int:
+    """Grow the tree of the unfinished state `root`, of which `scratch` is a copy.
+
+    Stops after `most` simulations, or after about as much time as `work` of them; counts them.
+    """
     if tree.used[0] == 0:
-        add_node(game, tree, root, rng)
-    for _ in range(simulations):
-        leaf, depth = descend(game, tree, game.rewind(scratch, root), rng)
-        evaluate(game, tree, leaf, depth, rng)
-        back_up(game, rule, tree, depth, rng)
+        add_node(game, rule, plan, tree, root, rng)
+    done = 0
+    while done < most and work > 0:
+        leaf, depth = descend(game, rule, plan, tree, game.rewind(scratch, root), rng)
+        evaluate(game, plan, tree, leaf, depth, rng)
+        back_up(game, rule, plan, tree, depth, rng)
+        done, work = done + 1, work - 1 - plan.solver.work_on_root(game, plan, tree, root)
+        needs_room = plan.reclaims and is_full(tree)
+        if needs_room or plan.solver.is_done(tree) or plan.sharing.must_stop():
+            break
+    plan.sharing.finish(rule, tree)
+    return done
 
 
 @inline
-def descend(game: Game, tree: Tree, state: Any, rng: Random) -> tuple[Any, int]:
+def descend(
+    game: Game, rule: Rule, plan: Plan, tree: Tree, state: Any, rng: Random
+) -> tuple[Any, int]:
     """Follow the chosen edges until one is new: the state there, and the length of the path."""
     node, depth = ROOT, 0
     while True:
-        head = tree.blocks[node]
-        state, rewards = game.advance(state, widen(head["next_action"]), rng)
+        size = node_size(game, tree.blocks[node]["edges"])
+        edge, action, child = plan.sharing.enter(rule, plan.lens, tree, node, size, depth, rng)
+        state, rewards = game.advance(state, action, rng)
         tree.path[depth] = node
         if game.has_step_rewards:
             set_rewards(tree.returns[depth], rewards)
         depth += 1
-        if head["next_node"] != NO_NODE:
-            node = head["next_node"]
-            continue
-        place, lane = locate(node, node_size(game, head["edges"]), head["choice"])
-        block = tree.blocks[place]
-        if game.is_over(state) or block["count"][lane] == 0 or depth == MAX_DEPTH:
+        if plan.solver.settles(game, plan, tree, node, edge, child, state):
             break
-        node = block["child"][lane] = add_node(game, tree, state, rng)
-        if node == NO_NODE:
-            break
+        if child == NO_NODE:
+            place, lane = locate(node, size, edge)
+            visits = tree.blocks[place]["count"][lane] - plan.sharing.counts_ahead
+            if game.is_over(state) or visits < plan.expand_after or depth == MAX_DEPTH:
+                break
+            child = expand(game, rule, plan, tree, node, edge, state, depth, rng)
+            if child == NO_NODE:
+                break
+        node = child
     return state, depth
 
 
 @inline
-def evaluate(game: Game, tree: Tree, leaf: Any, depth: int, rng: Random) -> None:
+def evaluate(game: Game, plan: Plan, tree: Tree, leaf: Any, depth: int, rng: Random) -> None:
     """Sample each player's return from the leaf on."""
     returns = tree.returns[returns_row(game, depth)]
     for player in range(game.players):
         returns[player] = 0.0
+    plan.rave.start()
+    if plan.solver.knows_returns(game, plan, tree, depth, returns):
+        return
     if not game.is_over(leaf):
-        game.playout(leaf, tree.actions, returns, rng)
+        plan.playouts.play(game, leaf, tree.actions, returns, plan.rave, rng)
     elif not game.has_step_rewards:
         set_rewards(returns, game.final_rewards(leaf))
 
 
 @inline
-def back_up(game: Game, rule: Rule, tree: Tree, depth: int, rng: Random) -> None:
+def back_up(game: Game, rule: Rule, plan: Plan, tree: Tree, depth: int, rng: Random) -> None:
     """Pay each edge of the path the return of the player who chose it, and choose again."""
     if game.has_step_rewards:
         for level in range(depth - 1, -1, -1):
             for player in range(game.players):
                 tree.returns[level, player] += game.discount * tree.returns[level + 1, player]
+    plan.rave.back_up(game, plan, tree, depth)
+    sure = plan.solver.sure_above(game, plan, tree, depth)
     for level in range(depth):
         node = tree.path[level]
         head = tree.blocks[node]
-        reward = tree.returns[returns_row(game, level), head["player"]]
+        reward = tree.returns[1 if level < sure else returns_row(game, level), head["player"]]
         size = node_size(game, head["edges"])
         if size == 1:  # as most nodes are; given as a constant, that removes every loop
-            update(rule, tree, node, 1, reward, rng)
+            plan.sharing.update(rule, plan.lens, tree, node, 1, level, reward, rng)
         else:
-            update(rule, tree, node, size, reward, rng)
+            plan.sharing.update(rule, plan.lens, tree, node, size, level, reward, rng)
 
 
 @inline
-def update(rule: Rule, tree: Tree, node: int, size: int, reward: float, rng: Random) -> None:
-    head = tree.blocks[node]
-    head["pulls"] += 1
-    decision = decision_at(tree, node, size)
-    place, lane = locate(node, size, head["choice"])
-    record(rule, tree.blocks[place], lane, reward)
-    floor = exploration_floor(decision.pulls, decision.arm_count) if rule.needs_floor else 1.0
-    set_choice(tree, node, size, rule.choose(decision, floor, rng))
+def expand(
+    game: Game,
+    rule: Rule,
+    plan: Plan,
+    tree: Tree,
+    node: int,
+    edge: int,
+    state: Any,
+    depth: int,
+    rng: Random,
+) -> int:
+    """Give an edge its node; NO_NODE if the tree is full."""
+    place, lane = locate(node, node_size(game, tree.blocks[node]["edges"]), edge)
+    plan.sharing.lock(tree, node)
+    child = widen(tree.blocks[place]["child"][lane])  # another thread may have been first
+    if child == NO_NODE:
+        key = plan.transpositions.key(game, state, depth)
+        child = plan.transpositions.find(tree, key)
+        if child == NO_NODE:
+            child = add_node(game, rule, plan, tree, state, rng)
+            plan.transpositions.enter(tree, key, child)
+        tree.blocks[place]["child"][lane] = child
+    plan.sharing.unlock(tree, node)
+    return child
 
 
 @inline
-def exploration_floor(pulls: int, edges: int) -> float:
-    """The visits that each edge is owed, whatever the rule thinks of it.
-
-    An edge's rewards rise as its subtree learns, so a rule that trusts early ones can drop the best
-    move for good. The floor grows without limit, yet its share of all visits, `t^(-1/4) / 2`, falls
-    to nothing.
-    """
-    return math.sqrt(pulls * math.sqrt(pulls)) / (2 * edges)
+def add_node(game: Game, rule: Rule, plan: Plan, tree: Tree, state: Any, rng: Random) -> int:
+    """A node for an unfinished state; NO_NODE if none fits."""
+    if is_full(tree):
+        return NO_NODE
+    edges = plan.actions.list(game, state, tree.actions)
+    size = node_size(game, edges)
+    node = plan.sharing.claim(tree, size)
+    if node + size > len(tree.blocks):
+        return NO_NODE
+    for row in range(size):
+        block = tree.blocks[node + row]
+        clear_record(block)
+        block["available"] = ALL_LANES >> max((row + 1) * LANES - edges, 0)
+        for lane in range(LANES):
+            block["action"][lane] = tree.actions[row * LANES + lane]
+    tree.blocks[node]["edges"], tree.blocks[node]["player"] = edges, game.player(state)
+    plan.lens.open_node(game, rule, tree, node, state, rng)
+    return node
 
 
 @inline

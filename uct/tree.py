@@ -6,16 +6,16 @@ is made on the second visit to the edge above it, because most leaves never get 
 """
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bandit_core.compiled import inline
-from bandit_core.compiled.lanes import ALL_LANES, LANES
-from bandit_core.compiled.memory import clear_record, widen
-from bandit_core.compiled.random import Random, below
-from bandit_core.rule import Decision, Rule, block_fields
+from bandit_core.compiled.lanes import LANES
+from bandit_core.compiled.random import Random
+from bandit_core.rule import Decision, Lens, Rule, block_fields
 from games import Game
 from games.game import ActionBuffer
 
@@ -36,8 +36,8 @@ class Tree(NamedTuple):
     scores: NDArray[np.float64]
 
 
-def block_type(rule: Rule) -> np.dtype[Any]:
-    return _block_type(tuple(block_fields(rule, np.int32)))
+def block_type(rule: Rule, extra_fields: tuple[Any, ...]) -> np.dtype[Any]:
+    return _block_type((*block_fields(rule, np.int32), *extra_fields))
 
 
 @functools.cache
@@ -49,9 +49,8 @@ def _block_type(statistics: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype([*statistics, *edges, *node, *shortcut, ("available", "u1")], align=True)
 
 
-def new_tree(game: Game, rule: Rule, capacity: int) -> Tree:
+def new_tree(game: Game, dtype: np.dtype[Any], capacity: int) -> Tree:
     """Room for `capacity` blocks. The system lends the memory only as the tree reaches it."""
-    dtype = block_type(rule)
     memory = np.empty(capacity * dtype.itemsize + _CACHE_LINE, np.uint8)
     return Tree(
         blocks=np.ndarray(capacity, dtype, memory, -memory.ctypes.data % _CACHE_LINE),
@@ -63,9 +62,21 @@ def new_tree(game: Game, rule: Rule, capacity: int) -> Tree:
     )
 
 
+def with_own_workspace(tree: Tree) -> Tree:
+    """The same nodes, for another thread."""
+    working: list[Any] = [array.copy() for array in tree[2:]]
+    return Tree(tree.blocks, tree.used, *working)
+
+
 @inline
 def blocks_for(edges: int) -> int:
     return (edges + LANES - 1) // LANES
+
+
+@inline
+def is_full(tree: Tree) -> bool:
+    """Whether the largest node would not fit."""
+    return bool(tree.used[0] + len(tree.scores) > len(tree.blocks))
 
 
 @inline
@@ -75,9 +86,9 @@ def node_size(game: Game, edges: int) -> int:
 
 
 @inline
-def decision_at(tree: Tree, node: int, size: int) -> Decision:
+def decision_at(tree: Tree, lens: Lens, node: int, size: int) -> Decision:
     edges, pulls = tree.blocks[node]["edges"], tree.blocks[node]["pulls"]
-    return Decision(tree.blocks, node, size, edges, pulls, tree.scores)
+    return Decision(tree.blocks, node, size, edges, pulls, tree.scores, lens)
 
 
 @inline
@@ -96,20 +107,18 @@ def set_choice(tree: Tree, node: int, size: int, edge: int) -> None:
 
 
 @inline
-def add_node(game: Game, tree: Tree, state: Any, rng: Random) -> int:
-    """A node for an unfinished state, which tries a random edge first; NO_NODE if none fits."""
-    node = widen(tree.used[0])
-    if node + blocks_for(game.max_actions) > len(tree.blocks):
-        return NO_NODE
-    edges = game.list_actions(state, tree.actions)
-    for row in range(node_size(game, edges)):
-        block = tree.blocks[node + row]
-        clear_record(block)
-        block["available"] = ALL_LANES >> max((row + 1) * LANES - edges, 0)
-        for lane in range(LANES):
-            block["action"][lane] = tree.actions[row * LANES + lane]
-    head = tree.blocks[node]
-    head["edges"], head["player"] = edges, game.player(state)
-    set_choice(tree, node, node_size(game, edges), below(rng, edges))
-    tree.used[0] = node + blocks_for(edges)
-    return node
+def choose_edge(rule: Rule, lens: Lens, tree: Tree, node: int, size: int, rng: Random) -> None:
+    decision = decision_at(tree, lens, node, size)
+    floor = exploration_floor(decision.pulls, decision.arm_count) if rule.needs_floor else 1.0
+    set_choice(tree, node, size, rule.choose(decision, floor, rng))
+
+
+@inline
+def exploration_floor(pulls: int, edges: int) -> float:
+    """The visits that each edge is owed, whatever the rule thinks of it.
+
+    An edge's rewards rise as its subtree learns, so a rule that trusts early ones can drop the best
+    move for good. The floor grows without limit, yet its share of all visits, `t^(-1/4) / 2`, falls
+    to nothing.
+    """
+    return math.sqrt(pulls * math.sqrt(pulls)) / (2 * edges)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from games import Game, Go
 
+from ..go.sgf import write_sgf
+
 
 class GameRecord(NamedTuple):
     number: int
@@ -23,27 +25,19 @@ def positions(game: Game, record: GameRecord) -> Iterator[tuple[int, str, Any]]:
     state = game.position()
     for move in record.moves.split():
         if isinstance(game, Go) and game.is_over(state):
-            state = game.resume(state)
+            state = game.with_turn(state, state.player)
         player, state = game.player(state), game.play(state, move)
         yield player, move, state
 
 
 def as_sgf(game: Game, record: GameRecord, names: Sequence[str]) -> bytes:
-    from sgfmill import sgf
-
     if not isinstance(game, Go):
         raise ValueError("SGF is for games of Go")
-    tree = sgf.Sgf_game(game.size)
     black, white = (names[player] for player in record.players)
-    for key, value in {"KM": game.komi, "RU": "Chinese", "PB": black, "PW": white}.items():
-        tree.get_root().set(key, value)
-    tree.get_root().set("RE", _sgf_result(record))
-    if record.note:
-        tree.get_root().set("GC", record.note)
-    for player, move, _ in positions(game, record):
-        point = None if move == "pass" else divmod(game.parse_move(move), game.size)
-        tree.extend_main_sequence().set_move("bw"[player], point)
-    return tree.serialise()
+    moves = [(player, move) for player, move, _ in positions(game, record)]
+    return write_sgf(
+        game, game.position(), moves, PB=black, PW=white, RE=_sgf_result(record), GC=record.note
+    )
 
 
 def _sgf_result(record: GameRecord) -> str:

@@ -42,11 +42,15 @@ def prepare(game_spec: str, agent_specs: Any) -> None:
     game = _game_of(game_spec)
     for spec in agent_specs:
         if not is_engine(spec):
-            _agent_of(spec, game, (threading.get_ident(), 0), tuple(RULES.values()))
+            _agent_of(spec, game, (threading.get_ident(), 0), _known_rules())
         elif isinstance(game, Go):
             command_line(spec)
         else:
             raise ValueError("a gtp: engine can only play Go")
+
+
+def _known_rules() -> Any:
+    return tuple(RULES.values())
 
 
 @functools.lru_cache(maxsize=256)
@@ -86,7 +90,7 @@ class _Table:
             engine = Engine(spec, self.game, self.settings.engine_timeout)
             stack.callback(engine.close)
             return engine
-        agent = _agent_of(spec, self.game, (threading.get_ident(), side), tuple(RULES.values()))
+        agent = _agent_of(spec, self.game, (threading.get_ident(), side), _known_rules())
         agent.searcher.restart(
             (self.settings.seed * 10**4 * MOST_GAMES + self.fixture.number) * 2 + side
         )
@@ -111,7 +115,7 @@ class _Table:
             if (count := self._count(players)) is not None:
                 margin, note = count
                 return (0.5 if margin == 0 else float(margin > 0)), "finished", note, margin
-            self.state, self.is_playing_on = game.resume(self.state), True
+            self.state, self.is_playing_on = game.with_turn(self.state, self.state.player), True
 
     def _advance(self, action: int) -> None:
         self.state = self.game.advance(self.state, action, None)[0]

@@ -115,4 +115,10 @@ class Tally:
             self._endings[record.ending] += 1
             for player, seconds in zip(record.players, record.seconds, strict=True):
                 self._seconds[player] += seconds
-        self._evidence[pairing].add(records[0].opening, *scores)
+        # Where every game starts alike, only pairs that go alike to the end are replays.
+        start = (
+            records[0].opening
+            if self.settings.opening_moves
+            else hash(tuple(r.moves for r in records))
+        )
+        self._evidence[pairing].add(start, *scores)

@@ -69,7 +69,9 @@ class AlphaBeta(Searcher):
 
         allowed = 0
         for positions in budget.slices(start):
-            allowed += positions
+            if visited >= budget.simulations:
+                break
+            allowed = min(allowed + positions, budget.simulations)
             while visited < allowed:
                 if stack.status["ply"][0] == _FINISHED:
                     if depth == deepest or result.proven:

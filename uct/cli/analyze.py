@@ -1,22 +1,29 @@
 """`uct analyze`: the agent's view of one position."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
+
+from games import Go
 
 from ..agents import make_agent, make_game
 from ..result import Result
 from .board import draw_board, player_label
 from .history import History
 from .options import AGENT_HELP, INTERRUPTED, AsJson, GameSpec, Seed
+from .review import REVIEW_AGENT, review_file
 from .terminal import compiling, new_console, print_json
-from .thinking import beside_board, live_thinking, verdict
+from .thinking import as_dict, beside_board, live_thinking, verdict
 
 
 def analyze(
-    game_spec: GameSpec,
+    game_spec: GameSpec = "",
     moves: Annotated[list[str] | None, typer.Argument(help="The moves so far.")] = None,
-    agent_spec: Annotated[str, typer.Option("--agent", metavar="SPEC", help=AGENT_HELP)] = "best",
+    agent_spec: Annotated[
+        str | None, typer.Option("--agent", metavar="SPEC", help=AGENT_HELP)
+    ] = None,
+    sgf: Annotated[Path | None, typer.Option(help="Review the game of Go in this file.")] = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -24,12 +31,17 @@ def analyze(
 
     Example: uct analyze connect-four 4453 --agent best:time=5
     """
-    game = make_game(game_spec)
+    game = make_game(game_spec or ("go" if sgf else ""))
+    if sgf:
+        if moves or not isinstance(game, Go):
+            raise ValueError("--sgf reviews a game of Go, and takes its moves from the file")
+        review_file(sgf, agent_spec or REVIEW_AGENT, seed, as_json)
+        return
     history = History(game, " ".join(moves or ()))
     if game.is_over(history.state):
         raise ValueError("the game is over: there is no move to search for")
     with compiling():
-        agent = make_agent(agent_spec, game, seed)
+        agent = make_agent(agent_spec or "best", game, seed)
         agent.prepare()
 
     console = new_console(stderr=as_json)
@@ -49,13 +61,9 @@ def analyze(
             exit_code = INTERRUPTED
 
     if latest and as_json:
-        print_json(_as_dict(latest))
+        print_json(as_dict(latest))
     elif latest:
         console.print(beside_board(console, board, latest))
         mover = player_label(console, game, game.player(history.state))
         console.print(f"Best move for {mover}: {latest.move} ({verdict(latest)})")
     raise typer.Exit(exit_code)
-
-
-def _as_dict(result: Result) -> dict[str, Any]:
-    return result._asdict() | {"moves": [move._asdict() for move in result.moves]}

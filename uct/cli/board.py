@@ -1,5 +1,6 @@
 """Draw a board. Brackets mark the last move and the winning line, so colour is never needed."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from rich.console import Console
@@ -24,8 +25,10 @@ _THEMES = {
 }
 
 
-def draw_board(console: Console, game: Game, state: Any, previous: Any = None) -> Text:
-    """The board of `state`, marking the stone that `previous` did not have."""
+def draw_board(
+    console: Console, game: Game, state: Any, previous: Any = None, dead: Collection[int] = ()
+) -> Text:
+    """The board of `state`, marking the stone that `previous` did not have, and `dead` ones."""
     picture, theme, glyphs = diagram(game, state), _THEMES[game.name], _glyphs(console, game)
     earlier = picture.owners if previous is None else diagram(game, previous).owners
 
@@ -34,6 +37,8 @@ def draw_board(console: Console, game: Game, state: Any, previous: Any = None) -
             return Text(f" {glyphs[2]} ", theme.background)
         owner, wins = picture.owners[cell], cell in picture.winning_line
         left, right = "()" if cell not in earlier else "  "
+        if cell[1] * len(picture.column_names) + cell[0] in dead:
+            left, right = "><"
         if wins:
             left, right = "[]" if cell in earlier else "{}"
         text = Text.assemble(left, (glyphs[owner], theme.players[owner]), right)

@@ -3,16 +3,16 @@
 from typing import Any
 
 from games import Game
+from games.game import numbered
 
 
 class History:
-    def __init__(self, game: Game, opening: str = "") -> None:
+    def __init__(self, game: Game, opening: str = "", start: Any = None) -> None:
         self.game = game
         self.moves: list[str] = []
-        self.states = [game.position()]
-        game.position(opening)  # its error gives the bad move's number
-        for move in game.split_moves(opening):
-            self.play(move)
+        self.states = [game.position() if start is None else start]
+        self.loaded = 0  # how many of the moves are as in the file that they came from
+        self.play_all(opening)
 
     @property
     def state(self) -> Any:
@@ -25,6 +25,11 @@ class History:
     def play(self, move: str) -> None:
         self.states.append(self.game.play(self.state, move))
         self.moves.append(self.game.move_name(self.game.parse_move(move)))
+
+    def play_all(self, moves: str) -> None:
+        for number, move in enumerate(self.game.split_moves(moves), 1):
+            with numbered(number, move):
+                self.play(move)
 
     def take_back(self, player: int) -> bool:
         """Go back to before `player`'s last move, if they have made one."""

@@ -9,6 +9,7 @@ from bandit_core.workers import WorkerError
 
 from .analyze import analyze
 from .evaluate import evaluate
+from .gtp import gtp
 from .play import play
 from .regret import regret
 from .report import report
@@ -25,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (play, analyze, tournament, report, tune, regret, evaluate):
+for command in (play, analyze, gtp, tournament, report, tune, regret, evaluate):
     app.command()(command)
 
 

@@ -2,22 +2,22 @@
 
 import shlex
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
-from bandit_core.checks import shown
 from games import Go
+from games.go.handicap import handicap_points
+from games.go.rules import WHITE
 
-from ..agents import Agent, make_agent, make_game
-from ..result import Result
-from .board import draw_board, player_label
+from ..agents import make_agent, make_game
+from ..go.ownership import count
 from .history import History
 from .options import AGENT_HELP, INTERRUPTED, AsJson, GameSpec, Seed
-from .player_input import PlayerInput
-from .terminal import compiling, new_console, print_json
-from .thinking import beside_board, live_thinking, verdict
+from .saved_game import load_game, save_game
+from .table import Table
+from .terminal import check_writable, compiling, new_console, print_json, printable
 
 
 class Side(StrEnum):
@@ -41,7 +41,6 @@ LEVEL_AGENTS = {
     Level.EXPERT: "best",
 }
 _HINT_AGENT = "best:time=0.5"
-_HELP = "Type a move such as {}, or hint, undo, resign or quit."
 
 
 def play(
@@ -53,9 +52,14 @@ def play(
         str | None, typer.Option("--agent", metavar="SPEC", help=AGENT_HELP)
     ] = None,
     first: Annotated[
-        Side, typer.Option(case_sensitive=False, help="Who has the side that starts.")
-    ] = Side.HUMAN,
+        Side | None, typer.Option(case_sensitive=False, help="Who starts; in Go, who is Black.")
+    ] = None,
     moves: Annotated[str, typer.Option(help="Go on from these moves.")] = "",
+    handicap: Annotated[int, typer.Option(help="Go: stones for Black, with a komi of 0.5.")] = 0,
+    save: Annotated[Path | None, typer.Option(help="Keep the game in this new file.")] = None,
+    resume: Annotated[
+        Path | None, typer.Option(help="Go on from a saved game, or any SGF file.")
+    ] = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -67,127 +71,60 @@ def play(
         raise ValueError("give --level or --agent, not both")
     if agent_spec is None:
         agent_spec = LEVEL_AGENTS[level or Level.EXPERT]
-    game = make_game(game_spec)
-    history = History(game, moves)
+    history, saved_side = _starting_point(game_spec, moves, handicap, resume)
+    # Someone else's record is never written to: its comments and variations would be lost.
+    own_file = None if saved_side is None else resume
+    game, file = history.game, save or own_file
+    check_writable(file)
+    if save and save.exists() and not (own_file and save.samefile(own_file)):
+        raise ValueError(f"{save} exists: go on from it with --resume, or choose another name")
     with compiling():
         opponent, adviser = make_agent(agent_spec, game, seed), make_agent(_HINT_AGENT, game, seed)
         opponent.prepare()
         adviser.prepare()
+        if isinstance(game, Go):
+            count(game, history.state, playouts=1)
 
-    console = new_console(stderr=as_json)
-    table = _Table(console, history, opponent, adviser, human=int(first is Side.AGENT))
-    exit_code = 0
+    console, human = (
+        new_console(stderr=as_json),
+        list(Side).index(first) if first else saved_side or 0,
+    )
+    table, exit_code = Table(console, history, opponent, adviser, human, file), 0
     try:
         table.play_game()
     except (EOFError, KeyboardInterrupt) as reason:
         exit_code = INTERRUPTED if isinstance(reason, KeyboardInterrupt) else 0
-        command = ["uct", "play", game_spec, "--agent", agent_spec, "--first", first]
-        resume = shlex.join([*command, "--moves", " ".join(history.moves)])
-        console.print(f"\nThe game is unfinished. To go on:\n{resume}", soft_wrap=True)
+        console.print("\nThe game is unfinished.")
+        command = ["uct", "play", game_spec, "--agent", agent_spec, "--first", list(Side)[human]]
+        if file:
+            save_game(file, history, human)
+            command += ["--resume", str(file)]
+        else:
+            command += (
+                ["--resume", str(resume)]
+                if resume
+                else ["--handicap", str(handicap)] * bool(handicap)
+            )
+            command += ["--moves", " ".join(history.moves[history.loaded :])]
+        console.print(f"To go on:\n{printable(shlex.join(command))}", soft_wrap=True)
     if as_json:
-        print_json({"moves": history.moves, "human": table.human, "outcome": table.outcome})
+        print_json({"moves": history.moves, "human": human, "outcome": table.outcome})
     raise typer.Exit(exit_code)
 
 
-class _Table:
-    """One game in progress, and the dialogue around it."""
-
-    def __init__(
-        self, console: Console, history: History, opponent: Agent, adviser: Agent, human: int
-    ) -> None:
-        self.console, self.history, self.game = console, history, history.game
-        self.opponent, self.adviser, self.human = opponent, adviser, human
-        self.has_resigned = False
-        self.commands = {
-            "hint": self._hint,
-            "undo": self._undo,
-            "resign": self._resign,
-            "quit": self._quit,
-            "exit": self._quit,
-            "q": self._quit,
-            "help": self._help,
-            "?": self._help,
-        }
-        self.input = PlayerInput(console, self.game, self.commands)
-
-    @property
-    def outcome(self) -> tuple[float, ...] | None:
-        if self.has_resigned:
-            return float(self.human), float(1 - self.human)
-        return self.game.outcome(self.history.state)
-
-    def play_game(self) -> None:
-        self.console.print(f"You play {player_label(self.console, self.game, self.human)}.")
-        self._help()
-        if self.outcome or self._is_humans_turn():
-            self._show()
-        while not (outcome := self.outcome):
-            if self._is_humans_turn():
-                self._human_turn()
-            else:
-                self._agent_turn()
-        self.console.print(self._ending(outcome[self.human]), style="bold")
-
-    def _is_humans_turn(self) -> bool:
-        return self.game.player(self.history.state) == self.human
-
-    def _human_turn(self) -> None:
-        entry = self.input.ask("Your move: ")
-        if command := self.commands.get(entry.lower()):
-            command()
-            return
-        try:
-            self.history.play(entry)
-        except ValueError as error:
-            self.console.print(f"Cannot play {shown(entry)}: {error}. Try again.", style="red")
-            return
-        if self.outcome:
-            self._show()
-
-    def _agent_turn(self) -> None:
-        result = self._think(self.opponent)
-        self.history.play(result.move)
-        self._show(result)
-        self.console.print(f"The agent plays {result.move} ({verdict(result)}).")
-
-    def _think(self, agent: Agent) -> Result:
-        board = draw_board(self.console, self.game, self.history.state, self.history.previous)
-        with live_thinking(self.console, board) as show:
-            return agent.think(self.history.state, show)
-
-    def _show(self, result: Result | None = None) -> None:
-        board = draw_board(self.console, self.game, self.history.state, self.history.previous)
-        self.console.print()
-        self.console.print(beside_board(self.console, board, result))
-
-    def _hint(self) -> None:
-        result = self._think(self.adviser)
-        self._show(result)
-        self.console.print(f"Hint: play {result.move} ({verdict(result)}).")
-
-    def _undo(self) -> None:
-        if self.history.take_back(self.human):
-            self._show()
-            self.console.print("Took back your last move.")
-        else:
-            self.console.print("There is no move of yours to undo.", style="red")
-
-    def _resign(self) -> None:
-        self.has_resigned = True
-
-    def _quit(self) -> None:
-        raise EOFError
-
-    def _help(self) -> None:
-        moves = self.game.moves(self.game.position())
-        self.console.print(_HELP.format(moves[(len(moves) - 1) // 2]))
-        if isinstance(self.game, Go):
-            self.console.print("Two passes end the game. Capture dead stones first: they count.")
-
-    def _ending(self, humans_result: float) -> str:
-        if self.has_resigned:
-            return "You resign. The agent wins."
-        ending = {1.0: "You win!", 0.0: "The agent wins."}.get(humans_result, "It is a draw.")
-        if isinstance(self.game, Go) and (score := self.game.score(self.history.state)):
-            return f"{ending} {'B' if score > 0 else 'W'}+{abs(score):g} by area."
-        return ending
+def _starting_point(
+    spec: str, moves: str, handicap: int, resume: Path | None
+) -> tuple[History, int | None]:
+    """The game so far, and the person's side if it comes from a file that names it."""
+    game, side = make_game(spec), None
+    history = History(game)
+    if handicap:
+        if resume or not isinstance(game, Go):
+            raise ValueError("a handicap is for a new game of Go")
+        game = game if "komi" in spec.lower() else Go(game.size, 0.5)
+        history = History(game, start=game.set_up(handicap_points(game, handicap), (), WHITE))
+    if resume:
+        history, side = load_game(resume, game)
+        history.loaded = len(history.moves)
+    history.play_all(moves)
+    return history, side

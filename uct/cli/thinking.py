@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -34,6 +35,10 @@ def live_thinking(console: Console, board: Text) -> Iterator[Progress]:
     with Live(board, console=console, transient=True, auto_refresh=False) as live:
         live.refresh()
         yield lambda result: live.update(beside_board(console, board, result), refresh=True)
+
+
+def as_dict(result: Result) -> dict[str, Any]:
+    return result._asdict() | {"moves": [move._asdict() for move in result.moves]}
 
 
 def verdict(result: Result) -> str:

@@ -1,0 +1,71 @@
+"""`uct gtp`: a Go engine on standard input and output."""
+
+import os
+import queue
+import sys
+import threading
+from typing import Annotated
+
+import typer
+
+from .options import AGENT_HELP, Seed
+from .terminal import compiling
+
+_LONGEST_LINE = 2**16
+_EARLY_HELP = "Pass with dead stones on the board. Only if they will be taken off for the count."
+
+
+def gtp(
+    agent_spec: Annotated[str, typer.Option("--agent", metavar="SPEC", help=AGENT_HELP)] = "best",
+    pass_early: Annotated[bool, typer.Option("--pass-early", help=_EARLY_HELP)] = False,
+    seed: Seed = None,
+) -> None:
+    """Speak the Go Text Protocol, for Sabaki, GoGui, a server or a tournament.
+
+    Example: uct gtp --agent best:threads=2
+    """
+    from ..go.gtp import Protocol
+    from ..go.session import Session
+
+    with compiling():
+        session = Session(agent_spec, seed, removes_dead=pass_early)
+    lines = _Lines()
+    protocol = Protocol(session, _send, lines.wait)
+    while not protocol.has_quit and (line := lines.take()):
+        protocol.answer(line)
+
+
+def _send(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+class _Lines:
+    """Standard input, read on a thread so that an analysis can see a command arrive."""
+
+    def __init__(self) -> None:
+        self._queue = queue.Queue[str](maxsize=100)
+        self._next: str | None = None
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def wait(self, seconds: float | None) -> bool:
+        try:
+            self._next = self._queue.get(timeout=seconds) if self._next is None else self._next
+        except queue.Empty:
+            return False
+        return True
+
+    def take(self) -> str:
+        """The next line; empty at the end."""
+        self.wait(None)
+        line, self._next = self._next, None
+        return line or ""
+
+    def _read(self) -> None:
+        # Its own stream: Python cannot exit cleanly while a thread waits on `sys.stdin`.
+        with os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace") as stream:
+            while line := stream.readline(_LONGEST_LINE):
+                self._queue.put(line)
+                while line and not line.endswith("\n"):  # the rest of a line that is too long
+                    line = stream.readline(_LONGEST_LINE)
+        self._queue.put("")

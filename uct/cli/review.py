@@ -1,0 +1,53 @@
+"""`uct analyze --sgf`: review a recorded game of Go."""
+
+from pathlib import Path
+
+from ..agents import make_agent
+from ..go.review import review
+from ..go.sgf import read_sgf
+from .board import draw_board
+from .plots import Chart, Series, show_charts
+from .terminal import compiling, new_console, new_table, print_json, printable, progress_bar
+from .thinking import as_dict, beside_board
+
+REVIEW_AGENT = "best:time=0.2"
+_WORST_SHOWN, _LEAST_LOSS = 5, 0.02
+
+
+def review_file(path: Path, agent_spec: str, seed: int | None, as_json: bool) -> None:
+    kifu = read_sgf(path)
+    with compiling():
+        agent = make_agent(agent_spec, kifu.game, seed)
+        agent.prepare()
+    with progress_bar("Reviewing") as progress:
+        judgements, final = review(kifu, agent, progress)
+    notes = [f"Counted by area, with komi {kifu.game.komi:g}, whatever the record's rules."]
+    notes += [f"Outside our rules: {departure}." for departure in kifu.departures]
+    if as_json:
+        print_json(as_dict(final) | {"review": [j._asdict() for j in judgements], "notes": notes})
+        return
+
+    console = new_console()
+    sides = [
+        f"{side} {printable(name)}".strip()
+        for side, name in zip(("Black", "White"), kifu.names, strict=True)
+    ]
+    console.print(" against ".join(sides))
+    console.print(beside_board(console, draw_board(console, kifu.game, kifu.final), final))
+    if judgements:
+        rates = [100 * judgements[0].black_before, *(100 * j.black_after for j in judgements)]
+        show_charts(
+            console,
+            [Chart("Black's win rate, %", "moves", [Series("Black", range(len(rates)), rates)])],
+        )
+    table = new_table("worst moves", "played", "better", "win rate lost")
+    for worst in sorted(judgements, key=lambda judgement: -judgement.loss)[:_WORST_SHOWN]:
+        if worst.loss >= _LEAST_LOSS:
+            table.add_row(
+                f"{worst.number} {('Black', 'White')[worst.player]}",
+                worst.move,
+                worst.best,
+                f"{worst.loss:.0%}",
+            )
+    console.print(table if table.row_count else "No move lost much.")
+    console.print("\n".join(notes))

@@ -1,0 +1,163 @@
+"""One game between a person and an agent, and the dialogue around it."""
+
+from pathlib import Path
+
+from rich.console import Console
+
+from bandit_core.checks import shown
+from games import Go
+
+from ..agents import Agent
+from ..go.manners import RESIGN, mannerly_move
+from ..go.ownership import Count, count
+from ..result import Result
+from .board import draw_board, player_label
+from .history import History
+from .player_input import PlayerInput
+from .saved_game import save_game
+from .thinking import beside_board, live_thinking, verdict
+
+_HELP = "Type a move such as {}, or hint, undo, resign or quit."
+_COUNTING_PLAYOUTS = 2000
+
+
+class Table:
+    def __init__(
+        self,
+        console: Console,
+        history: History,
+        opponent: Agent,
+        adviser: Agent,
+        human: int,
+        file: Path | None,
+    ) -> None:
+        self.console, self.history, self.game = console, history, history.game
+        self.opponent, self.adviser, self.human = opponent, adviser, human
+        self.file = file
+        self.resigner: int | None = None
+        self.commands = {
+            "hint": self._hint,
+            "undo": self._undo,
+            "resign": self._resign,
+            "quit": self._quit,
+            "exit": self._quit,
+            "q": self._quit,
+            "help": self._help,
+            "?": self._help,
+        }
+        self.input = PlayerInput(console, self.game, self.commands)
+
+    @property
+    def outcome(self) -> tuple[float, ...] | None:
+        if self.resigner is not None:
+            return float(self.resigner), float(1 - self.resigner)
+        if (counted := self._count()) is not None:
+            black = 0.5 if counted.margin == 0 else float(counted.margin > 0)
+            return black, 1 - black
+        return self.game.outcome(self.history.state)
+
+    def play_game(self) -> None:
+        self.console.print(f"You play {player_label(self.console, self.game, self.human)}.")
+        self._help()
+        if self.outcome or self._is_humans_turn():
+            self._show()
+        while not (outcome := self.outcome):
+            if self._is_humans_turn():
+                self._human_turn()
+            else:
+                self._agent_turn()
+            if self.file:
+                save_game(self.file, self.history, self.human)
+        self.console.print(self._ending(outcome[self.human]), style="bold")
+
+    def _count(self) -> Count | None:
+        """The count of a game of Go that has ended in passes."""
+        if isinstance(self.game, Go) and self.game.is_over(self.history.state):
+            return count(self.game, self.history.state, _COUNTING_PLAYOUTS)
+        return None
+
+    def _is_humans_turn(self) -> bool:
+        return self.game.player(self.history.state) == self.human
+
+    def _human_turn(self) -> None:
+        entry = self.input.ask("Your move: ")
+        if command := self.commands.get(entry.lower()):
+            command()
+            return
+        try:
+            self.history.play(entry)
+        except ValueError as error:
+            self.console.print(f"Cannot play {shown(entry)}: {error}. Try again.", style="red")
+            return
+        if self.outcome:
+            self._show()
+
+    def _agent_turn(self) -> None:
+        result = self._think(self.opponent)
+        move = self._move_after(result, may_resign=True)
+        if move == RESIGN:
+            self.resigner = 1 - self.human
+            return
+        self.history.play(move)
+        self._show(result)
+        self.console.print(f"The agent plays {move} ({verdict(result)}).")
+
+    def _move_after(self, result: Result, may_resign: bool) -> str:
+        if not isinstance(self.game, Go):
+            return result.move
+        return mannerly_move(self.game, self.history.state, result, True, may_resign)
+
+    def _think(self, agent: Agent) -> Result:
+        board = draw_board(self.console, self.game, self.history.state, self.history.previous)
+        with live_thinking(self.console, board) as show:
+            return agent.think(self.history.state, show)
+
+    def _show(self, result: Result | None = None) -> None:
+        dead = counted.dead if (counted := self._count()) else ()
+        board = draw_board(self.console, self.game, self.history.state, self.history.previous, dead)
+        self.console.print()
+        self.console.print(beside_board(self.console, board, result))
+
+    def _hint(self) -> None:
+        result = self._think(self.adviser)
+        self._show(result)
+        self.console.print(
+            f"Hint: play {self._move_after(result, may_resign=False)} ({verdict(result)})."
+        )
+
+    def _undo(self) -> None:
+        if self.history.take_back(self.human):
+            self._show()
+            self.console.print("Took back your last move.")
+        else:
+            self.console.print("There is no move of yours to undo.", style="red")
+
+    def _resign(self) -> None:
+        self.resigner = self.human
+
+    def _quit(self) -> None:
+        raise EOFError
+
+    def _help(self) -> None:
+        moves = self.game.moves(self.game.position())
+        self.console.print(_HELP.format(moves[(len(moves) - 1) // 2]))
+        if isinstance(self.game, Go):
+            self.console.print("Type pass when you are done. Two passes end the game.")
+
+    def _ending(self, humans_result: float) -> str:
+        if self.resigner is not None:
+            return (
+                "You resign. The agent wins."
+                if self.resigner == self.human
+                else "The agent resigns. You win!"
+            )
+        ending = {1.0: "You win!", 0.0: "The agent wins."}.get(humans_result, "It is a draw.")
+        if counted := self._count():
+            dead = " ".join(map(self.game.move_name, sorted(counted.dead))) or "none"
+            score = (
+                f"{'B' if counted.margin > 0 else 'W'}+{abs(counted.margin):g}"
+                if counted.margin
+                else "Even"
+            )
+            return f"{ending} {score} by area. Dead stones: {dead}."
+        return ending

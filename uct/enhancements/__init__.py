@@ -1,0 +1,5 @@
+"""What a search can add to textbook UCT. Each has a class that does nothing, and one that acts."""
+
+from .plan import Enhancements, Plan
+
+__all__ = ["Enhancements", "Plan"]

@@ -1,0 +1,69 @@
+"""The state behind a GTP connection: the board, its past, the agent and the clocks."""
+
+import math
+from time import perf_counter
+
+from games.go import Go, GoState
+
+from ..agents import make_agent
+from ..result import Progress, Result
+from .clock import Clock
+from .manners import RESIGN, mannerly_move
+from .ownership import count
+
+
+class Session:
+    def __init__(self, spec: str, seed: int | None, removes_dead: bool) -> None:
+        self._spec, self._seed, self._removes_dead = spec, seed, removes_dead
+        self.time_settings: Clock | None = None
+        self.use(Go())
+        self.clear()
+
+    @property
+    def state(self) -> GoState:
+        return self.states[-1]
+
+    def use(self, game: Go) -> None:
+        """Change the size or the komi. Whatever must be compiled is now, and not on the clock."""
+        agent = make_agent(self._spec, game, self._seed)
+        agent.prepare()
+        count(game, game.position(), playouts=1)
+        self.game, self._agent = game, agent
+
+    def clear(self, *states: GoState) -> None:
+        self.states = list(states) or [self.game.position()]
+        self.reset_clocks()
+
+    def reset_clocks(self) -> None:
+        self.clocks = [self.time_settings and Clock(**vars(self.time_settings)) for _ in range(2)]
+
+    def play(self, player: int, move: str) -> None:
+        self.states.append(self.game.play(self.game.with_turn(self.state, player), move))
+
+    def generate(
+        self, player: int, clean_up: bool = False, progress: Progress | None = None
+    ) -> str:
+        """Choose a move for `player` and play it, unless it is to resign."""
+        start, clock = perf_counter(), self.clocks[player]
+        game, agent, state = self.game, self._agent, self.game.with_turn(self.state, player)
+        seconds = agent.seconds
+        if clock:
+            points = game.size**2
+            allowance = clock.allowance(points - len(game.stones(state)), points)
+            seconds = min(
+                allowance, (agent.seconds or math.inf) if "time" in self._spec.lower() else math.inf
+            )
+        result = agent.searcher.run(state, agent.simulations, seconds, progress=progress)
+        removes_dead = self._removes_dead and not clean_up
+        move = mannerly_move(game, state, result, removes_dead, may_resign=not clean_up)
+        if move != RESIGN:
+            self.play(player, move)
+        if clock:
+            clock.charge(perf_counter() - start)
+        return move
+
+    def analyse(self, player: int, progress: Progress) -> Result:
+        """Search until `progress` raises, or there is nothing more to learn."""
+        return self._agent.searcher.run(
+            self.game.with_turn(self.state, player), seconds=1e9, progress=progress
+        )
