@@ -8,6 +8,7 @@ import importlib
 import inspect
 import os
 import sys
+from pathlib import Path
 
 PARTS = {
     "speed": "search_speed",
@@ -18,6 +19,11 @@ PARTS = {
     "bandit-regret": "bandits",
     "images": "images",
     "tournaments": "tournaments",
+    "accuracy": "strongest",
+    "threads": "strongest",
+    "against-openspiel": "strongest",
+    "gnu-go": "strongest",
+    "pachi": "strongest",
 }
 
 
@@ -27,6 +33,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="picks the positions and the games")
     parser.add_argument("--mnist", help="the folder of MNIST's files; by default it is downloaded")
     parser.add_argument("--fashion", help="the folder of Fashion-MNIST's files")
+    parser.add_argument("--data", type=Path, help="the folder of labelled Connect Four positions")
+    parser.add_argument("--pachi", help="the command line that starts Pachi")
+    parser.add_argument("--pachi-seconds", type=float, default=0.5, help="our time against it")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()}: choose from {', '.join(PARTS)}")
@@ -48,6 +57,8 @@ def run_part(part: str, options: argparse.Namespace) -> bool:
             all_met &= met is not False
     except ModuleNotFoundError as error:
         print(f"| not measured: {error.name} is not installed | | | | |")
+    except FileNotFoundError as error:
+        print(f"| not measured: it needs {error.filename or error} | | | | |")
     return all_met
 
 

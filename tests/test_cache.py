@@ -54,7 +54,7 @@ print(Search(ConnectFour(), seed=0).run(ConnectFour().position("1122"), 5000).mo
     results = [python(code), python(code)]
     edit(tmp_path / "bandit_core/rules/ucb1.py", "+ self.c", "+ 9 * self.c")
     results.append(python(code))
-    edit(tmp_path / "games/connect_four.py", "= 7, 6, 4", "= 7, 6, 3")
+    edit(tmp_path / "games/connect_four/rules.py", "= 7, 6, 4", "= 7, 6, 3")
     results.append(python(code))
     assert results[0] == results[1] != results[2]
     assert results[3].startswith("MoveStatistics(move='3'") and "mean=1.0" in results[3]

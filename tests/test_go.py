@@ -8,6 +8,7 @@ from support.reference_uct import Wyrand
 
 from bandit_core.compiled import kernel
 from games import Go
+from uct.enhancements.guidance import NoRave
 
 
 def compiled_step(game, state, action, out, rng):
@@ -15,8 +16,8 @@ def compiled_step(game, state, action, out, rng):
     return state[:4], rewards, game.list_actions(state, out)
 
 
-def compiled_playout(game, state, out, returns, rng):
-    game.playout(state, out, returns, rng)
+def compiled_playout(game, state, out, returns, trace, rng):
+    game.playout(state, out, returns, trace, rng)
 
 
 class CompiledGo:
@@ -81,7 +82,7 @@ def test_playouts_match_the_slow_reference_draw_for_draw(size, playouts):
             slow.play(action)
         stream, slow_stream, returns = np.array([seed], np.uint64), Wyrand(seed), np.zeros(2)
         lead = slow.play_out(state.passes, slow_stream)
-        arguments = Go(size, lead), state, np.empty(170, np.uint16), returns, stream
+        arguments = Go(size, lead), state, np.empty(170, np.uint16), returns, NoRave(), stream
         kernel(compiled_playout, *arguments)(*arguments)
         assert (returns.tolist(), stream[0]) == ([0.5, 0.5], slow_stream.state)
 

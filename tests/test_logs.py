@@ -33,6 +33,7 @@ def skewed_log(seed, rows=3000):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\nred,0", "\n\uff52ed.,0"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.replace(",", ";").replace(".", ","),
@@ -53,6 +54,7 @@ def test_a_log_as_people_save_it(read, text):
     [
         ("", "no header"),
         ("arm,reward\n", "no rows"),
+        (CLEAN + "Total,1.5,1,0,a", "row of totals"),
         (CLEAN.replace("blue,0", "blue,none"), "line 3: 'reward' 'none' is not a number"),
         (CLEAN.replace("blue,0", "blue,nan"), "line 3.*finite"),
         (CLEAN.replace("blue", ""), "line 3: 'arm' '' is empty"),

@@ -320,3 +320,8 @@ def test_bad_commands_leave_nothing_behind(uct, tmp_path, command, cause):
     assert (result.returncode, "Traceback" in result.stderr) == (2, False)
     assert cause in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_games_from_the_empty_board_count_when_they_differ():
+    standings = tournament("connect-four", AGENTS[:2], 400, seed=0, opening_moves=0)
+    assert standings.players[0].elo_high - standings.players[0].elo_low < 60

@@ -5,6 +5,7 @@ from typing import Any
 import pyspiel
 
 from games import Game, Go
+from uct import Search
 
 
 def peer_state(game: Game, actions: list[int]) -> Any:
@@ -18,9 +19,44 @@ def peer_state(game: Game, actions: list[int]) -> Any:
     return state
 
 
-def peer_bot(state: Any, simulations: int, seed: int, solve: bool = False) -> Any:
+def peer_bot(
+    state: Any, simulations: int, seed: int, solve: bool = False, seconds: float = -1
+) -> Any:
     """Its returns run from -1 to 1, so its constant 2 is our `c=1`."""
     evaluator = pyspiel.RandomRolloutEvaluator(1, seed)
     return pyspiel.MCTSBot(
-        state.get_game(), evaluator, 2.0, simulations, 10_000, solve, seed, False
+        state.get_game(),
+        evaluator,
+        2.0,
+        simulations,
+        10_000,
+        solve,
+        seed,
+        False,
+        max_wall_clock_time=seconds,
     )
+
+
+def counted_game(search: Search, simulations: int, our_side: int, seed: int) -> float:
+    bot = peer_bot(peer_state(search.game, []), simulations, seed)
+    return _play(search, {"simulations": simulations}, bot, our_side)
+
+
+def timed_game(search: Search, seconds: float, our_side: int, seed: int) -> float:
+    """Against OpenSpiel with its solver."""
+    bot = peer_bot(peer_state(search.game, []), 10**9, seed, solve=True, seconds=seconds)
+    search.restart(seed)
+    return _play(search, {"seconds": seconds}, bot, our_side)
+
+
+def _play(search: Search, budget: dict[str, Any], bot: Any, our_side: int) -> float:
+    game = search.game
+    state, theirs = game.position(), peer_state(game, [])
+    while not theirs.is_terminal():
+        is_ours = game.player(state) == our_side
+        action = search.run(state, **budget).action if is_ours else bot.step(theirs)
+        theirs.apply_action(action)
+        if action not in game.actions(state):
+            return 0.5  # OpenSpiel repeated a board, which its own rules call a draw
+        state, _ = game.step(state, action)
+    return (theirs.returns()[our_side] + 1) / 2

@@ -1,0 +1,144 @@
+import random
+import re
+import shlex
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from games import Go
+from uct.arena import tournament
+from uct.arena.gtp_engine import command_line
+from uct.go.gtp import Protocol
+from uct.go.session import Session
+
+QUICK = "best:sims=300"
+
+
+@pytest.fixture(scope="module")
+def talk():
+    sent = []
+    protocol = Protocol(Session(QUICK, 0, removes_dead=False), sent.append, lambda seconds: True)
+
+    def talk(script):
+        for line in ["boardsize 9", "komi 7.5", "time_settings 0 1 0"]:
+            protocol.answer(line)
+        sent.clear()
+        for line in script.split(";"):
+            protocol.answer(line)
+        return [reply.strip() for reply in "".join(sent).split("\n\n")[:-1]]
+
+    return talk
+
+
+def test_replies_never_slip(uct):
+    script = (
+        "1 showboard\r\n2 list_commands\r\n3 nonsense\r\n\r\n# note\r\n4\tname # me\r\nquit\nname\n"
+    )
+    replies = uct("gtp", "--agent", QUICK, stdin=script).stdout.split("\n\n")
+    assert [reply[:2] for reply in replies] == ["=1", "=2", "?3", "=4", "= ", ""]
+    assert replies[2:4] == ["?3 unknown command", "=4 uct"]
+
+
+@pytest.mark.parametrize(
+    ("script", "last"),
+    [
+        ("play b A1;play B b1;play black C1;genmove b", r"= [A-J]\d"),
+        ("play b E5;play w e5", r"\? illegal move"),
+        ("play b K1", r"\? illegal move"),
+        ("play red E5", r"\? syntax error"),
+        ("genmove", r"\? syntax error"),
+        ("boardsize 19", r"\? unacceptable size"),
+        ("undo", r"\? cannot undo"),
+        ("known_command lz-analyze", "= true"),
+        ("play b pass;play w pass;play b E5", "="),
+        ("fixed_handicap 4", "= C3 G7 C7 G3"),
+        ("fixed_handicap 10", r"\? invalid number of stones"),
+        ("play b E5;place_free_handicap 2", r"\? board not empty"),
+        ("set_free_handicap A1 A1", r"\? bad vertex list"),
+        ("set_free_handicap A1 E5;undo", r"\? cannot undo"),
+        ("loadsgf nowhere.sgf", r"\? cannot load file"),
+        ("reg_genmove b;undo", r"\? cannot undo"),
+        ("time_settings 1 0 0;time_left w 0 0;genmove w", r"= [A-J]\d"),
+    ],
+)
+def test_commands_answer_as_the_specification_says(talk, script, last):
+    *earlier, reply = talk(script)
+    assert all(each.startswith("=") for each in earlier)
+    assert re.fullmatch(last, reply)
+
+
+def test_undo_leaves_no_stale_history(talk):
+    ko = "play b A2;play b B1;play w B2;play w C1;play w A1"
+    replies = talk(
+        f"{ko};play b B1;undo;play w A1;genmove b;genmove w;undo;undo;play b B1;genmove b"
+    )
+    assert [reply[0] for reply in replies] == list("=====?======?=")
+
+
+def test_a_loaded_game_is_counted(talk, tmp_path):
+    walls = "".join(f";B[d{row}];W[e{row}]" for row in "abcdefg")
+    (tmp_path / "a.sgf").write_text(f"(;SZ[7]KM[0.5]{walls};B[bb];W[ad];B[bf];W[fd];B[bd])")
+    (tmp_path / "b.sgf").write_text("(;SZ[9];B[ee];W[ee];B[cc])")
+    load = f"loadsgf {tmp_path / 'a.sgf'}"
+    replies = talk(f"{load};loadsgf {tmp_path / 'b.sgf'};final_score;final_status_list dead")
+    assert replies == ["=", "? cannot load file", "= B+6.5", "= A4"]
+    assert talk(f"{load} 2;showboard")[1].count("X") == 1
+
+
+words = st.sampled_from(["b", "W", "e5", "pass", "9", "-1", "1e999", "9" * 30, "dead"]) | st.text(
+    max_size=4
+)
+
+
+@given(st.data())
+def test_any_line_gets_exactly_one_reply(talk, data):
+    commands = [c for c in talk("list_commands")[0][2:].split() if c != "boardsize"]
+    line = " ".join([data.draw(st.sampled_from(commands)), *data.draw(st.lists(words, max_size=3))])
+    replies = talk(f"time_settings 1 0 0;{line.replace(';', '')};name")
+    assert (len(replies), replies[1][0] in "=?", replies[2]) == (3, True, "= uct")
+
+
+def test_an_analysis_stops_at_the_next_command(uct_path):
+    with subprocess.Popen(
+        [uct_path, "gtp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as engine:
+        engine.stdin.write(b"7 lz-analyze b 10\n")
+        assert engine.stdout.readline() == b"=7\n"
+        for _ in range(2):
+            pattern = rb"info move \w+ visits \d+ winrate \d+ prior \d+ lcb \d+ order 0 pv \w+"
+            assert re.match(pattern, engine.stdout.readline())
+        assert engine.communicate(b"8 name\n")[0].endswith(b"\n\n=8 uct\n\n")
+    assert engine.returncode == 0
+
+
+def test_openspiels_client_plays_a_game(uct_path):
+    pyspiel = pytest.importorskip("pyspiel")
+    from open_spiel.python.bots.gtp import GTPBot
+
+    game, rng = pyspiel.load_game("go", {"board_size": 7, "komi": 9.5}), random.Random(0)
+    bot, state = GTPBot(game, [str(uct_path), "gtp", "--agent", QUICK]), game.new_initial_state()
+    try:
+        while not state.is_terminal():
+            # The client's own `step` cannot read Go moves, whose names there include the colour.
+            if state.current_player() == 0:
+                action = Go(7).parse_move(bot.gtp_cmd("genmove", "b"))
+            else:
+                action = rng.choice(state.legal_actions())
+                bot.gtp_cmd("play", state.action_to_string(action))
+            state.apply_action(action)
+    finally:
+        bot.close()
+    assert state.returns()[0] == 1
+
+
+def test_it_finishes_games_against_gnu_go(uct_path):
+    gnu_go = "gtp:gnugo --mode gtp --level 1 --chinese-rules --positional-superko"
+    try:
+        command_line(gnu_go)
+    except ValueError:
+        pytest.skip("GNU Go is not installed")
+    ours = "gtp:" + shlex.join([str(uct_path), "gtp", "--agent", "best:sims=2000"])
+    standings = tournament("go:size=7,komi=9", [ours, gnu_go], 2, seed=0, workers=1)
+    assert set(standings.endings) <= {"finished", "resigned"}
