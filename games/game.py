@@ -40,7 +40,7 @@ class SolverMemory(NamedTuple):
 
 @dataclass(frozen=True)
 class Game(Compilable, Generic[State]):
-    """A generative model: who moves, what they may do, and what follows.
+    """A generative model: who moves, what they may do, and what follows, deterministically.
 
     Actions are whole numbers under 65,536, and *moves* are their names. A state is a tuple of
     numbers or arrays. Each player's rewards over a game add up to between 0 and 1.

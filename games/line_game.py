@@ -100,6 +100,17 @@ class LineGame(Game[Stones]):
         lead = self.prospects(waiting, state.newest) - self.prospects(state.newest, waiting)
         return 0.5 + (0.5 - self.player(state)) * lead / (abs(lead) + 20)
 
+    def actions_between(self, earlier: Stones, later: Stones) -> list[int] | None:
+        if count_bits(earlier.occupied ^ later.occupied) > 2:
+            return None
+        state, actions = earlier, []
+        for cell in (later.occupied ^ later.newest, later.newest):  # in the order of their turns
+            cell &= self.open_cells(state)
+            if count_bits(cell) == 1:
+                state = fill(state, cell)
+                actions.append(self.action_at(lowest_bit(cell)))
+        return actions if state == later else None
+
     def check_state(self, state: Stones) -> None:
         if not (type(state) is Stones and self.is_reachable(state)):
             raise self._foreign_state(state)

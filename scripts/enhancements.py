@@ -8,8 +8,8 @@ from uct.arena import tournament
 CONTESTS = [  # game, seconds a move, games for each pairing, and what to turn off
     (
         "connect-four",
-        0.002,
-        1000,
+        0.005,
+        600,
         "informed=false prune=false exact=0 solver=false,exact=0 transpositions=false reuse=false",
     ),
     ("go", 0.005, 120, "informed=false rave=0 priors=0 expand_after=1 solver=false reuse=false"),

@@ -2,16 +2,18 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 from sgfmill import sgf, sgf_moves
 
-from games import Go
+from games import ConnectFour, Go
 from games.diagram import diagram
 from games.go.handicap import handicap_points
 from games.go.patterns import is_good_shape
 from games.go.tactics import rescues
 from uct import Search
+from uct.cli.saved_game import load_game
 from uct.go.clock import Clock
 from uct.go.manners import mannerly_move
 from uct.go.ownership import count
@@ -112,6 +114,11 @@ def test_a_game_is_saved_and_resumed(uct, tmp_path, start, typed):
     assert "exists" in uct("play", *start, "--save", "saved").stderr
     assert uct("play", "tic-tac-toe", "--resume", "saved").returncode == 2
     assert (tmp_path / "saved").read_bytes() == before
+
+
+def test_a_saved_game_of_format_1_still_opens():
+    history, human = load_game(Path(__file__).parent / "stored" / "game-1.json", ConnectFour())
+    assert (history.moves, human) == (["4", "4", "5"], 1)
 
 
 @pytest.mark.parametrize("settings", [(10, 0, 0), (2, 5, 10), (0, 1, 1)])

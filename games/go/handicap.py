@@ -1,4 +1,4 @@
-"""Where handicap stones go, as GTP version 2 lays down in its section 4.1.1."""
+"""Where handicap stones go, in the order of GTP version 2."""
 
 from bandit_core import checks
 

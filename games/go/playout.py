@@ -26,6 +26,8 @@ _MOVES_PER_POINT = 3
 
 @dataclass(frozen=True)
 class Light(Compilable):
+    """Each move as likely as any other."""
+
     def move(
         self,
         grid: Grid,

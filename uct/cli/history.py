@@ -11,7 +11,7 @@ class History:
         self.game = game
         self.moves: list[str] = []
         self.states = [game.position() if start is None else start]
-        self.loaded = 0  # how many of the moves are as in the file that they came from
+        self.loaded = 0  # how many moves come from someone else's record, and cannot be undone
         self.play_all(opening)
 
     @property
@@ -33,7 +33,7 @@ class History:
 
     def take_back(self, player: int) -> bool:
         """Go back to before `player`'s last move, if they have made one."""
-        for turn in reversed(range(len(self.moves))):
+        for turn in reversed(range(self.loaded, len(self.moves))):
             if self.game.player(self.states[turn]) == player:
                 del self.moves[turn:], self.states[turn + 1 :]
                 return True

@@ -125,6 +125,6 @@ def _starting_point(
         history = History(game, start=game.set_up(handicap_points(game, handicap), (), WHITE))
     if resume:
         history, side = load_game(resume, game)
-        history.loaded = len(history.moves)
+        history.loaded = len(history.moves) if side is None else 0
     history.play_all(moves)
     return history, side

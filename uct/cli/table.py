@@ -8,7 +8,7 @@ from bandit_core.checks import shown
 from games import Go
 
 from ..agents import Agent
-from ..go.manners import RESIGN, mannerly_move
+from ..go.manners import RESIGN, mannerly_move, to_search
 from ..go.ownership import Count, count
 from ..result import Result
 from .board import draw_board, player_label
@@ -110,7 +110,8 @@ class Table:
     def _think(self, agent: Agent) -> Result:
         board = draw_board(self.console, self.game, self.history.state, self.history.previous)
         with live_thinking(self.console, board) as show:
-            return agent.think(self.history.state, show)
+            state = self.history.state
+            return agent.think(to_search(state) if isinstance(self.game, Go) else state, show)
 
     def _show(self, result: Result | None = None) -> None:
         dead = counted.dead if (counted := self._count()) else ()

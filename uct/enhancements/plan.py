@@ -56,7 +56,7 @@ class Enhancements:
         fields = vars(self)
         for name in ("solver", "transpositions", "informed", "prune", "reuse", "reclaim"):
             fields[name] = checks.flag(name, fields[name])
-        for name, when_true in {"exact": 8, "rave": 2000, "priors": 1}.items():
+        for name, when_true in {"exact": 3, "rave": 2000, "priors": 1}.items():
             value = when_true if fields[name] is True else fields[name]
             fields[name] = checks.number(name, value, 0, 1e9)
         if self.first_play is not None:
@@ -91,7 +91,7 @@ class Enhancements:
             raise ValueError("the solver needs a game of two players that pays only at its end")
         entries = 1 << (table_bytes // 8).bit_length() - 1
         bounds = np.zeros(entries if self.exact else 1, np.int64) if self.solver else None
-        nodes = Transpositions.new(entries) if self.transpositions else NoTranspositions()
+        nodes = Transpositions.new(entries // 4) if self.transpositions else NoTranspositions()
         stop = np.zeros(1, np.int64)
         return [
             Plan(

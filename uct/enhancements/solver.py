@@ -21,7 +21,7 @@ from ..tree import NO_NODE, ROOT, Tree, locate, node_size
 
 _MOVE = 2.0**-16
 _LARGEST_ATTEMPT = 20_000  # steps: about a millisecond, so that a time limit holds
-_ROOT_PATIENCE = 300  # the root is tried even if it looks this many times too costly
+_ROOT_PATIENCE = 8  # the root is tried even if it looks this many times too costly
 _STEPS_A_SIMULATION = 8
 
 

@@ -10,6 +10,11 @@ _HOPELESS, _ENOUGH_SIMULATIONS = 0.06, 1000
 _AS_GOOD = 0.03  # the win rate that we give up, at most, for a more useful move
 
 
+def to_search(state: GoState, removes_dead: bool = True) -> GoState:
+    """If dead stones will come off, the search must not expect a pass to count them as alive."""
+    return state._replace(passes=0) if removes_dead else state
+
+
 def mannerly_move(
     game: Go, state: GoState, result: Result, removes_dead: bool, may_resign: bool = True
 ) -> str:
@@ -26,9 +31,7 @@ def mannerly_move(
     is_lost = result.value < _HOPELESS and sign * found.margin < 0
     if may_resign and is_sure and is_lost and not (found.is_settled and state.passes):
         return RESIGN
-    if found.is_settled and (
-        removes_dead or sign * found.margin <= 0 <= lead - sign * found.margin
-    ):
+    if found.is_settled and (removes_dead or sign * found.margin <= min(lead, 0)):
         return "pass"  # there is nothing left to gain
     if result.move == "pass" and lead > 0 and state.passes and not removes_dead:
         return "pass"  # it ends the game, won

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..agents import Agent
 from ..result import Result
+from .manners import to_search
 from .sgf import Kifu
 
 
@@ -23,8 +24,7 @@ def review(
 ) -> tuple[list[Judgement], Result]:
     """A judgement of each move, and the search of the final position, as if play went on."""
     final = kifu.game.with_turn(kifu.final, kifu.final.player)
-    # A record's passes end in a count without dead stones, not in one of the board as it stands.
-    states = [state._replace(passes=0) for state in (*(turn.state for turn in kifu.turns), final)]
+    states = [to_search(state) for state in (*(turn.state for turn in kifu.turns), final)]
     results = []
     for state in states:
         results.append(agent.think(state))

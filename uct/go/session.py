@@ -1,6 +1,5 @@
 """The state behind a GTP connection: the board, its past, the agent and the clocks."""
 
-import math
 from time import perf_counter
 
 from games.go import Go, GoState
@@ -8,7 +7,7 @@ from games.go import Go, GoState
 from ..agents import make_agent
 from ..result import Progress, Result
 from .clock import Clock
-from .manners import RESIGN, mannerly_move
+from .manners import RESIGN, mannerly_move, to_search
 from .ownership import count
 
 
@@ -40,9 +39,7 @@ class Session:
     def play(self, player: int, move: str) -> None:
         self.states.append(self.game.play(self.game.with_turn(self.state, player), move))
 
-    def generate(
-        self, player: int, clean_up: bool = False, progress: Progress | None = None
-    ) -> str:
+    def generate(self, player: int, clean_up: bool = False) -> str:
         """Choose a move for `player` and play it, unless it is to resign."""
         start, clock = perf_counter(), self.clocks[player]
         game, agent, state = self.game, self._agent, self.game.with_turn(self.state, player)
@@ -50,11 +47,10 @@ class Session:
         if clock:
             points = game.size**2
             allowance = clock.allowance(points - len(game.stones(state)), points)
-            seconds = min(
-                allowance, (agent.seconds or math.inf) if "time" in self._spec.lower() else math.inf
-            )
-        result = agent.searcher.run(state, agent.simulations, seconds, progress=progress)
+            is_capped = "time" in self._spec.lower()  # by the user, and not just by default
+            seconds = min(allowance, seconds) if seconds and is_capped else allowance
         removes_dead = self._removes_dead and not clean_up
+        result = agent.searcher.run(to_search(state, removes_dead), agent.simulations, seconds)
         move = mannerly_move(game, state, result, removes_dead, may_resign=not clean_up)
         if move != RESIGN:
             self.play(player, move)
