@@ -1,5 +1,7 @@
 """Does each enhancement earn its place in `best`? Matches of `best` against itself without it.
 
+The subtree is kept in both games, so that keeping it is put to the test too.
+
 python scripts/enhancements.py
 """
 
@@ -20,7 +22,10 @@ if __name__ == "__main__":
         best = f"best:time={seconds}"
         print(f"\n| {game}, {games:,} games at {seconds} s | best's score | Elo |\n|---|---|---|")
         for change in changes.split():
-            ours = tournament(game, [best, f"{best},{change}"], games, seed=0).players[0]
+            agents = [f"{best},reuse=true", f"{best},{change}"]
+            if "reuse" not in change:
+                agents[1] += ",reuse=true"
+            ours = tournament(game, agents, games, seed=0).players[0]
             lead, low, high = (2 * (elo or 0) for elo in (ours.elo, ours.elo_low, ours.elo_high))
             figures = f"{ours.score:.1%} | {lead:+.0f} ({low:+.0f} to {high:+.0f})"
             print(f"| `{change}` | {figures} |", flush=True)

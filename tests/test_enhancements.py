@@ -171,7 +171,7 @@ def test_whole_games_with_everything_on(game, rng, memory_mb):
 
 @pytest.mark.parametrize(("game", "moves"), [(FOUR, ""), (Go(), "E5 C3")], ids=str)
 def test_the_subtree_is_kept_and_an_unrelated_position_starts_afresh(game, moves):
-    search, state = Search.best(game, seed=0), game.position(moves)
+    search, state = Search.best(game, seed=0, reuse=True), game.position(moves)
     line = search.run(state, 20_000).line
     later = search.run(game.play(game.play(state, line[0]), line[1]), 10)
     assert (later.simulations, sum(visits for _, visits, _ in later.moves) > 200) == (10, True)

@@ -5,10 +5,10 @@ from typing import Any
 from bandit_core import UCB1
 from games import Game
 
-_ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True, "priors": 0}
+_ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True}
 _BY_GAME: dict[str, dict[str, Any]] = {
     "connect-four": {"policy": UCB1(c=0.6), "exact": 3, "transpositions": True, "reuse": True},
-    "go": {"policy": UCB1(c=0.0), "rave": 1000, "priors": 1, "expand_after": 4, "reuse": True},
+    "go": {"policy": UCB1(c=0.0), "rave": 1000, "priors": 1, "expand_after": 4},
 }
 
 
