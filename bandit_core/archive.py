@@ -2,6 +2,7 @@
 
 import json
 import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -39,6 +40,8 @@ def read(
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
                 if sum(entry.file_size for entry in stored.zip.infolist()) > _MOST_BYTES:
                     raise ValueError("over 16 GB")
+                if stored.zip.testzip():  # numpy stops reading before the checksum
+                    raise ValueError("wrong checksum")
                 arrays = {name: np.asarray(stored[name]) for name in stored.files}
             header = json.loads(arrays.pop("header").tobytes())
             is_ours, is_newer = header["format"] == kind, header["version"] > version
@@ -55,5 +58,5 @@ def read(
 
 _DAMAGE = (
     *(ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError, MemoryError),
-    *(zipfile.BadZipFile, zlib.error),
+    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, SyntaxError),
 )

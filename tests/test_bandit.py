@@ -124,7 +124,6 @@ def test_choices_spread_over_untried_arms_while_rewards_are_late():
     assert [(row.pulls, row.estimate) for row in bandit.table()] == [(2, n / 4) for n in range(4)]
 
 
-@pytest.mark.bounds
 @every_rule
 def test_arms_come_and_go(rule):
     bandit = Bandit(rule, list("abcdefgh"), seed=0)

@@ -54,7 +54,6 @@ def gaussian(a, b):
     return np.exp(-distance.cdist(a, b, "sqeuclidean") / (2 * 0.8**2))
 
 
-@pytest.mark.bounds
 @pytest.mark.parametrize(
     ("rule", "formula"),
     [
@@ -141,6 +140,7 @@ def test_rescaling_loses_nothing_that_was_learnt(rule):
     assert bandit.table(x[-1])[0].estimate == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.bounds
 def test_a_point_that_is_not_retained_still_teaches():
     bandit = Bandit(KernelLinRel(points=2, length=1, normalise=False), 1)
     bandit.update_many([0] * 202, [0, 0] + [1] * 200, [[0], [1]] + [[0.5]] * 200)

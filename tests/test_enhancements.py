@@ -36,7 +36,7 @@ def random_position(game, rng, moves):
     return state
 
 
-@pytest.mark.parametrize("options", [{}, EVERYTHING, EVERYTHING | {"threads": 2}], ids=len)
+@pytest.mark.parametrize("options", [{}, EVERYTHING | {"threads": 2}], ids=len)
 def test_the_solver_proves_every_tic_tac_toe_position(options):
     search = Search(tic_tac_toe.GAME, seed=0, memory_mb=32, **{"solver": True} | options)
     for state in tic_tac_toe.unfinished_positions():

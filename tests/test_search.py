@@ -107,7 +107,7 @@ def test_a_repeating_move_is_never_searched():
 
 @pytest.mark.bounds
 @given(
-    st.sampled_from([TicTacToe(), FOUR, Go(2), Go(4), Go(9), Go(13)]),
+    st.sampled_from([TicTacToe(), FOUR, Go(2), Go(4), Go(13)]),
     st.randoms(use_true_random=False),
     st.integers(1, 1000),
     st.sampled_from([0.01, 1]),

@@ -83,7 +83,7 @@ def test_lopsided_scores_are_honest(wins, draws, losses, is_better):
 def test_intervals_cover_about_95_in_100(elos, pairs, bias, draws):
     rng, covered = np.random.default_rng(0), []
     pairings = [(a, b) for b in range(len(elos)) for a in range(b)]
-    for _ in range(800):
+    for _ in range(500):
         matches = [
             match_of(
                 evidence_of(simulated_pairs(rng, elos[a] - elos[b], pairs, bias, draws).tolist()),

@@ -69,7 +69,7 @@ def test_a_game_in_colour(start):
 
 
 def test_the_largest_board_fits_without_colour(start):
-    terminal = start("play go:size=13 --first agent --level medium", NO_COLOR="1")
+    terminal = start("play go:size=13 --first agent --agent best:sims=2000", NO_COLOR="1")
     terminal.wait_for(r"Your move:$")
     rows = re.findall(r"(?m)^ ?\d+ (?: \. ?|\(X\)){13}", terminal.text)
     assert len(rows) == 13

@@ -81,7 +81,6 @@ def play(
     with compiling():
         opponent, adviser = make_agent(agent_spec, game, seed), make_agent(_HINT_AGENT, game, seed)
         opponent.prepare()
-        adviser.prepare()
         if isinstance(game, Go):
             count(game, history.state, playouts=1)
 

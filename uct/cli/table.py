@@ -15,6 +15,7 @@ from .board import draw_board, player_label
 from .history import History
 from .player_input import PlayerInput
 from .saved_game import save_game
+from .terminal import compiling
 from .thinking import beside_board, live_thinking, verdict
 
 _HELP = "Type a move such as {}, or hint, undo, resign or quit."
@@ -120,6 +121,8 @@ class Table:
         self.console.print(beside_board(self.console, board, result))
 
     def _hint(self) -> None:
+        with compiling():  # not before the game, which most people start without a hint
+            self.adviser.prepare()
         result = self._think(self.adviser)
         self._show(result)
         self.console.print(
