@@ -119,7 +119,10 @@ def test_openspiels_client_plays_a_game(uct_path):
 
     settings = {"board_size": 7, "komi": 9.5, "max_game_length": 1000}
     game, rng = pyspiel.load_game("go", settings), random.Random(0)
-    bot, state = GTPBot(game, [str(uct_path), "gtp", "--agent", QUICK, "--seed", "0"]), game.new_initial_state()
+    bot, state = (
+        GTPBot(game, [str(uct_path), "gtp", "--agent", QUICK, "--seed", "0"]),
+        game.new_initial_state(),
+    )
     try:
         while not state.is_terminal():
             # The client's own `step` cannot read Go moves, whose names there include the colour.

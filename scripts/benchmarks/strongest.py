@@ -2,9 +2,7 @@
 
 import csv
 import math
-import shlex
 import statistics
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -74,21 +72,14 @@ def against_openspiel(seed: int) -> Iterator[Row]:
 
 
 def gnu_go(seed: int) -> Iterator[Row]:
-    yield _match("GNU Go level 10, 0.5 s", "go", [_our_engine(0.5), _GNU_GO], 100, seed, 0.9)
+    yield _match("GNU Go level 10, 0.5 s", "go", ["best:time=0.5", _GNU_GO], 100, seed, 0.9)
 
 
 def pachi(seed: int, pachi: str | None, pachi_seconds: float) -> Iterator[Row]:
     if pachi is None:
         raise FileNotFoundError("--pachi")
-    agents = [_our_engine(pachi_seconds), f"gtp:{pachi}"]
+    agents = [f"best:time={pachi_seconds}", f"gtp:{pachi}"]
     yield _match(f"Pachi, {pachi_seconds:g} s", "go", agents, 100, seed, 0.5)
-
-
-def _our_engine(seconds: float) -> str:
-    """Through GTP, so that lost games are resigned."""
-    return "gtp:" + shlex.join(
-        [sys.executable, "-m", "uct", "gtp", "--agent", f"best:time={seconds}"]
-    )
 
 
 def _match(
