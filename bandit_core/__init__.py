@@ -13,6 +13,7 @@ from .rules.linrel import LinRel, OriginalLinRel
 from .rules.lints import LinTS
 from .rules.linucb import LinUCB
 from .rules.neural_linear import NeuralLinear
+from .rules.puct import PUCT
 from .rules.sup_linrel import SupLinRel
 from .rules.thompson import Thompson
 from .rules.ucb1 import UCB1
@@ -20,6 +21,7 @@ from .rules.ucb_tuned import UCBTuned
 
 __all__ = [
     "KLUCB",
+    "PUCT",
     "RULES",
     "UCB1",
     "Bandit",

@@ -66,6 +66,8 @@ class Rule(Compilable):
     needs_range: ClassVar[bool] = True
     #: Whether scores are random draws, so that a choice's probability has to be sampled.
     samples: ClassVar[bool] = False
+    #: Whether the rule shares its exploration out by a prior, and so need not try every arm.
+    takes_prior: ClassVar[bool] = False
     #: Settings worth tuning, each with values to try.
     candidates: ClassVar[tuple[tuple[str, tuple[Any, ...]], ...]] = ()
     #: Further float64 statistics for each arm, which start at 0 and are kept by `learn`. They
@@ -87,6 +89,9 @@ class Rule(Compilable):
     def random_share(self, decision: Decision) -> float:
         """The probability that `choose` ignores the scores and picks any arm."""
         return 0.0
+
+    def take_prior(self, decision: Decision) -> None:
+        """Note how likely each arm is to be the best: in proportion to `decision.scores`."""
 
     def for_tree(self) -> "Rule":
         """The rule as it plays in a search tree, if a default differs there."""

@@ -16,12 +16,15 @@ from bandit_core.compiled import Compilable, inline
 from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
 
+from .features import FeatureList
+
 State = TypeVar("State")
 Rewards: TypeAlias = tuple[float, ...]
 ActionBuffer: TypeAlias = NDArray[np.uint16]
 
 _NO_RNG: Any = None
 _MOST_LINES = 1000
+_PLAIN_FEATURES = 1024  # with nothing better, a move is known by its action and its player
 _LONGEST_PLAYOUT = 10_000  # so that a game which can go on for ever still returns
 
 
@@ -134,6 +137,27 @@ class Game(Compilable, Generic[State]):
         """A guess at the first player's result, strictly between 0 and 1, for alpha-beta."""
         return 0.5
 
+    # What a game may offer to contextual rules and `uct train`. Only `features` is compiled.
+
+    def features(self, state: State, actions: ActionBuffer, out: FeatureList) -> None:
+        """Describe the position after each action, as its player sees it: add the features that
+        hold now, then for each action call `out.next_move()` and add or remove what it changes.
+        """
+        for action in actions:
+            out.next_move()
+            out.add((widen(action) * self.players + self.player(state)) % _PLAIN_FEATURES)
+
+    def feature_count(self) -> int:
+        return _PLAIN_FEATURES
+
+    def symmetries(self) -> NDArray[np.int64]:
+        """A row for each way to turn or mirror a position: the feature that each one becomes."""
+        return np.arange(self.feature_count())[None]
+
+    def model_name(self) -> str:
+        """Shared by the games that can use the same model."""
+        return self.name
+
     # A game whose states hold arrays defines these two as well.
 
     def copy(self, state: State, spare_moves: int) -> State:
@@ -162,6 +186,11 @@ class Game(Compilable, Generic[State]):
         return "it is not legal here"
 
     # The Python interface. It checks its arguments and never changes a state.
+
+    @property
+    def is_duel(self) -> bool:
+        """Whether two players share one point at the end, as solvers and value networks need."""
+        return self.players == 2 and not self.has_step_rewards and self.discount == 1
 
     def key(self, state: State) -> Hashable:
         """Equal for states with the same stones and player to move, however they came about."""

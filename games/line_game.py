@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bandit_core.compiled import inline
 from bandit_core.compiled.bits import count_bits, lowest_bit, only_nth_bit, scramble
+from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
 
+from .features import FeatureList
 from .game import ActionBuffer, Game, Rewards, add_rewards
 
 COLUMN_BITS = 8
@@ -93,6 +98,40 @@ class LineGame(Game[Stones]):
 
     def transposition_key(self, state: Stones) -> int:
         return scramble(scramble(state.newest) ^ state.occupied)
+
+    def planes(self, mover: int, other: int) -> tuple[int, ...]:
+        """The sets of cells that describe a position."""
+        return mover, other
+
+    def features(self, state: Stones, actions: ActionBuffer, out: FeatureList) -> None:
+        """Each player has planes of their own, because it matters who will get the last move."""
+        mover, size = state.occupied ^ state.newest, self.columns * COLUMN_BITS
+        before = self.planes(mover, state.newest)
+        first = self.player(state) * len(before) * size
+        for plane in range(len(before)):
+            out.add_bits(first + plane * size, before[plane])
+        for action in actions:
+            out.next_move()
+            stones = mover | self.cell_of(state, widen(action))
+            after = self.planes(stones, state.newest)
+            for plane in range(len(before)):
+                out.change_bits(first + plane * size, before[plane], after[plane])
+            if self.has_line(stones):
+                out.add(2 * len(before) * size)
+
+    def feature_count(self) -> int:
+        return 2 * len(self.planes(0, 0)) * self.columns * COLUMN_BITS + 1
+
+    def symmetries(self) -> NDArray[np.int64]:
+        images = np.tile(np.arange(self.feature_count()), (len(self.views(np.eye(2))), 1))
+        planes = images[0, :-1].reshape(-1, self.columns, COLUMN_BITS)[..., : self.rows].copy()
+        for image, view in zip(images, self.views(planes), strict=True):
+            image[planes] = view
+        return images
+
+    def views(self, boards: NDArray[Any]) -> list[NDArray[Any]]:
+        """Each symmetry of `boards`, whose last two axes are columns and rows."""
+        return [boards, np.flip(boards, -2)]
 
     def estimate(self, state: Stones) -> float:
         """Compares the two sides' stones, each counted once for every line it could complete."""

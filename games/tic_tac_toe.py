@@ -1,8 +1,10 @@
 """Tic-tac-toe."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .line_game import COLUMN_BITS, LineGame, Stones, cell_set
 
@@ -32,6 +34,12 @@ class TicTacToe(LineGame):
 
     def action_at(self, bit: int) -> int:
         return bit // COLUMN_BITS * self.rows + bit % COLUMN_BITS
+
+    def planes(self, mover: int, other: int) -> tuple[int, ...]:
+        return mover, other, self.cells ^ mover ^ other
+
+    def views(self, boards: NDArray[Any]) -> list[NDArray[Any]]:
+        return [np.rot90(side, n, (-2, -1)) for side in (boards, boards.mT) for n in range(4)]
 
     def move_name(self, action: int) -> str:
         return _NAMES[action]

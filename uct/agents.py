@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-from bandit_core import RULES, UCB1, checks, specs
+from bandit_core import RULES, checks, specs
 from games import GAMES, Game
 
 from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover
@@ -90,8 +90,6 @@ def _take_budget(name: str, settings: dict[str, Any]) -> tuple[int | None, float
 def _make_searcher(name: str, settings: dict[str, Any], game: Game, seed: int | None) -> Searcher:
     match name:
         case "best":
-            if "c" in settings:
-                settings["policy"] = UCB1(settings.pop("c"))
             return Search.best(game, seed, **settings)
         case "random":
             return RandomMover(game, seed)

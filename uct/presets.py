@@ -2,16 +2,28 @@
 
 from typing import Any
 
-from bandit_core import UCB1
+from bandit_core import PUCT, UCB1
 from games import Game
 
+from .models.model import AUTO, find_model, is_built_in
+
 _ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True}
-_BY_GAME: dict[str, dict[str, Any]] = {
-    "connect-four": {"policy": UCB1(c=0.6), "exact": 3, "transpositions": True, "reuse": True},
-    "go": {"policy": UCB1(c=0.0), "rave": 1000, "priors": 1, "expand_after": 4},
+_CONNECT_FOUR = {"exact": 3, "transpositions": True, "reuse": True}
+_GO = {"rave": 1000, "priors": 1, "expand_after": 4}
+_WITHOUT_MODEL: dict[str, dict[str, Any]] = {
+    "connect-four": _CONNECT_FOUR | {"policy": UCB1(c=0.6)},
+    "go": _GO | {"policy": UCB1(c=0.0)},
+}
+_JUDGED = {"policy": PUCT(c=1.0), "model_weight": 0.05, "model_value": 1, "expand_after": 0}
+_WITH_MODEL: dict[str, dict[str, Any]] = {
+    "connect-four": _CONNECT_FOUR | _JUDGED,
+    "go": _GO | {"policy": PUCT(c=0.5), "model_weight": 0},
 }
 
 
-def strongest_settings(game: Game) -> dict[str, Any]:
-    can_prove = game.players == 2 and not game.has_step_rewards and game.discount == 1
-    return _ANY_GAME | {"solver": can_prove} | _BY_GAME.get(game.name, {})
+def strongest_settings(game: Game, model: Any = AUTO) -> dict[str, Any]:
+    name = game.name if is_built_in(game) else ""
+    settings = _ANY_GAME | {"solver": game.is_duel, "model": find_model(game, model)}
+    if settings["model"] is None:
+        return settings | _WITHOUT_MODEL.get(name, {})
+    return settings | _WITH_MODEL.get(name, {"policy": PUCT(c=1.0)})

@@ -1,6 +1,7 @@
 """Monte Carlo tree search from Python. The algorithm itself is in `simulation`."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from time import perf_counter
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from games import Game
 from .budget import MOST_SIMULATIONS, Budget
 from .enhancements import Enhancements
 from .enhancements.plan import KEYWORDS
+from .models.model import AUTO
 from .nursery import Nursery
 from .presets import strongest_settings
 from .reading import FinalChoice, ProvenChoice, summarise, trace_line
@@ -24,7 +26,7 @@ _KEPT_BYTES = 16 * 2**20
 _LARGEST_TABLE_BYTES = 8 * 2**20  # stays in the processor's cache
 _PROGRESS_SECONDS = 0.1
 _COPYING_SHARE = 0.1  # of a move's time, at most, goes on keeping the subtree
-_TEXTBOOK_POLICY, _TEXTBOOK = UCB1(), Enhancements()
+_TEXTBOOK_POLICY = UCB1()
 
 
 class Search(Searcher):
@@ -56,14 +58,14 @@ class Search(Searcher):
             raise ValueError(f"policy must be a rule such as UCB1(), not {checks.shown(policy)}")
         specs.check_keys("search", enhancements, KEYWORDS)
         self._policy = policy.for_tree()
-        self._options = options = Enhancements(**enhancements) if enhancements else _TEXTBOOK
+        self._options = options = Enhancements(**enhancements).settled(game, policy)
         if options.solver:
             self._ranking = ProvenChoice()
         memory = int(checks.number("memory_mb", memory_mb, 0.01, 500_000) * 2**20)
         table_bytes = min(memory // 16, _LARGEST_TABLE_BYTES)
-        self._plans = options.plans(game, table_bytes)
+        self._plans = options.plans(game, policy, table_bytes)
         memory -= table_bytes * (bool(options.exact) + options.transpositions)
-        self._dtype = block_type(policy, options.block_fields)
+        self._dtype = block_type(self._policy, options.block_fields)
         self._capacity = memory // self._dtype.itemsize // (2 if options.keeps_nodes else 1)
         if self._capacity < blocks_for(game.max_actions) * (8 if options.reclaim else 1):
             raise ValueError(f"memory_mb={memory_mb} is too little for this game and search")
@@ -75,7 +77,10 @@ class Search(Searcher):
     @classmethod
     def best(cls, game: Game, seed: int | None = None, threads: int = 1, **settings: Any) -> Self:
         """The strongest search that we have measured for `game`; `settings` override its own."""
-        return cls(game, seed=seed, threads=threads, **strongest_settings(game) | settings)
+        strongest = strongest_settings(game, settings.pop("model", AUTO))
+        if "c" in settings:
+            strongest["policy"] = replace(strongest["policy"], c=settings.pop("c"))
+        return cls(game, seed=seed, threads=threads, **strongest | settings)
 
     @property
     def policy(self) -> Rule:
@@ -107,6 +112,8 @@ class Search(Searcher):
 
     def _forget(self) -> None:
         self._last_root = None
+        for plan in self._plans:
+            plan.advice.forget()
         if self._options.exact:
             self._plans[0].solver.memory.table.fill(0)
 

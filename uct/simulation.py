@@ -55,7 +55,7 @@ def descend(
     game: Game, rule: Rule, plan: Plan, tree: Tree, state: Any, rng: Random
 ) -> tuple[Any, int]:
     """Follow the chosen edges until one is new: the state there, and the length of the path."""
-    node, depth = ROOT, 0
+    node, depth, patience = ROOT, 0, plan.expand_after
     while True:
         size = node_size(game, tree.blocks[node]["edges"])
         edge, action, child = plan.sharing.enter(rule, plan.lens, tree, node, size, depth, rng)
@@ -69,9 +69,10 @@ def descend(
         if child == NO_NODE:
             place, lane = locate(node, size, edge)
             visits = tree.blocks[place]["count"][lane] - plan.sharing.counts_ahead
-            if game.is_over(state) or visits < plan.expand_after or depth == MAX_DEPTH:
+            if game.is_over(state) or visits < patience or depth == MAX_DEPTH:
                 break
             child = expand(game, rule, plan, tree, node, edge, state, depth, rng)
+            patience = max(patience, 1)  # one new node a simulation
             if child == NO_NODE:
                 break
         node = child
@@ -88,7 +89,9 @@ def evaluate(game: Game, plan: Plan, tree: Tree, leaf: Any, depth: int, rng: Ran
     if plan.solver.knows_returns(game, plan, tree, depth, returns):
         return
     if not game.is_over(leaf):
-        plan.playouts.play(game, leaf, tree.actions, returns, plan.rave, rng)
+        if plan.leaves.share() < 1:
+            plan.playouts.play(game, leaf, tree.actions, returns, plan.rave, rng)
+        plan.leaves.blend(game, plan, tree, depth, returns)
     elif not game.has_step_rewards:
         set_rewards(returns, game.final_rewards(leaf))
 
@@ -101,6 +104,7 @@ def back_up(game: Game, rule: Rule, plan: Plan, tree: Tree, depth: int, rng: Ran
             for player in range(game.players):
                 tree.returns[level, player] += game.discount * tree.returns[level + 1, player]
     plan.rave.back_up(game, plan, tree, depth)
+    plan.advice.learn(game, tree, depth)
     sure = plan.solver.sure_above(game, plan, tree, depth)
     for level in range(depth):
         node = tree.path[level]

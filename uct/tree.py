@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from bandit_core.compiled import inline
 from bandit_core.compiled.lanes import LANES
+from bandit_core.compiled.memory import aligned
 from bandit_core.compiled.random import Random
 from bandit_core.rule import Decision, Lens, Rule, block_fields
 from games import Game
@@ -23,7 +24,6 @@ ROOT = 0
 NO_NODE = 0  # the root is nobody's child
 #: Below this depth the tree stops growing and playouts take over.
 MAX_DEPTH = 512
-_CACHE_LINE = 64
 
 
 class Tree(NamedTuple):
@@ -51,9 +51,8 @@ def _block_type(statistics: tuple[Any, ...]) -> np.dtype[Any]:
 
 def new_tree(game: Game, dtype: np.dtype[Any], capacity: int) -> Tree:
     """Room for `capacity` blocks. The system lends the memory only as the tree reaches it."""
-    memory = np.empty(capacity * dtype.itemsize + _CACHE_LINE, np.uint8)
     return Tree(
-        blocks=np.ndarray(capacity, dtype, memory, -memory.ctypes.data % _CACHE_LINE),
+        blocks=aligned((capacity,), dtype),
         used=np.zeros(1, np.uint32),
         path=np.empty(MAX_DEPTH, np.uint32),
         returns=np.empty((MAX_DEPTH + 1, game.players)),

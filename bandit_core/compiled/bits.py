@@ -101,9 +101,14 @@ class _WideModel(models.PrimitiveModel):
 
 def _define(function: Any, *accepts: Any, returns: Any) -> Callable[[Any], Any]:
     """Implement `function` by `emit(builder, *values)`."""
-    return lambda emit: implements(function, *accepts, returns=returns)(
-        lambda context, builder, signature, values: emit(builder, *values)
-    )
+
+    def register(emit: Any) -> Any:
+        implements(function, *accepts, returns=returns)(
+            lambda context, builder, signature, values: emit(builder, *values)
+        )
+        return emit
+
+    return register
 
 
 def _first(*given: Any) -> Any:
@@ -206,6 +211,7 @@ def _emit_highest(builder: Any, bits: Any) -> Any:
     return builder.sub(_WORD(63), builder.ctlz(_resize(builder, bits, _WORD), cgutils.true_bit))
 
 
+@_define(single_bit, types.Integer, types.Integer, returns=lambda _, like: like)
 @_define(single_bit, types.Integer, _WideType, returns=lambda _, like: like)
 def _emit_single_bit(builder: Any, position: Any, like: Any) -> Any:
     return builder.shl(like.type(1), _resize(builder, position, like.type))

@@ -49,7 +49,7 @@ def load(row: Any) -> Lanes:
 
 
 def store(row: Any, values: Lanes) -> None:
-    """Write `values` to the first eight places of a contiguous float64 array."""
+    """Write `values` to the first eight places of a contiguous array of floats."""
     raise compiled_only()
 
 
@@ -249,7 +249,7 @@ def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @implements(store_to, types.Array, types.Integer, LanesType, returns=types.none)
 def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     pointer = _row_pointer(context, builder, signature, values, values[1:-1])
-    builder.store(values[-1], pointer, align=1)
+    builder.store(builder.fptrunc(values[-1], pointer.type.pointee), pointer, align=1)
     return context.get_dummy_value()
 
 

@@ -1,5 +1,6 @@
 """Moving memory in compiled code, where numpy's own ways would allocate."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,14 @@ from numba.core import cgutils, types
 from numpy.typing import NDArray
 
 from .functions import compiled_only, implements, inline
+
+_CACHE_LINE = 64
+
+
+def aligned(shape: Any, dtype: Any) -> NDArray[Any]:
+    """Python: an empty array that starts on a cache line."""
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 def copy_array(target: NDArray[Any], source: NDArray[Any]) -> None:

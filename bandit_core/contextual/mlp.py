@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel
+from ..compiled.runs import RUN, add_product, at_least, load_run, run_of, store_run
 from ..parts import Part
 
 Matrix = NDArray[np.float32]
@@ -36,27 +37,44 @@ class MLP(Part):
         layers = tuple(np.zeros((m + 1, n), np.float32) for m, n in itertools.pairwise(sizes))
         for layer in layers[:-1]:
             layer[:-1] = rng.normal(0, (len(layer) - 1) ** -0.5, layer[:-1].shape)
+        return cls.around(layers)
+
+    @classmethod
+    def around(cls, layers: tuple[Matrix, ...]) -> Self:
         means, squares = (tuple(map(np.zeros_like, layers)) for _ in range(2))
-        units = np.zeros((len(sizes), max(sizes)), np.float32)
+        units = np.zeros((len(layers) + 1, max(max(layer.shape) for layer in layers)), np.float32)
         return cls(layers, means, squares, np.zeros(1, np.int64), units)
 
     def activate(self) -> None:
         """Compiled: fill in the hidden rows of `units` from the input in its first row."""
         for depth in range(len(self.layers) - 1):
-            layer, below, above = self.layers[depth], self.units[depth], self.units[depth + 1]
-            inputs, outputs = layer.shape[0] - 1, layer.shape[1]
-            for unit in range(outputs):
-                above[unit] = layer[inputs, unit]
-            for row in range(inputs):
-                value = below[row]
-                if value != 0:
-                    for unit in range(outputs):
-                        above[unit] += value * layer[row, unit]
-            for unit in range(outputs):
-                above[unit] = max(above[unit], np.float32(0))
+            self.propagate(depth)
 
-    def forward(self, inputs: Matrix) -> list[Matrix]:
-        """A batch's values in each layer, from the inputs to the outputs."""
+    def propagate(self, depth: int) -> None:
+        """Compiled: fill in the row of `units` above `depth`."""
+        layer, below, above = self.layers[depth], self.units[depth], self.units[depth + 1]
+        inputs, outputs, least = layer.shape[0] - 1, layer.shape[1], self.least_value(depth)
+        for start in range(0, outputs - RUN + 1, RUN):
+            even, odd = load_run(layer[inputs], start), run_of(0)  # two sums run side by side
+            for pair in range(inputs // 2):
+                row, next_row = np.uint64(2 * pair), np.uint64(2 * pair + 1)
+                even = add_product(even, below[row], load_run(layer[row], start))
+                odd = add_product(odd, below[next_row], load_run(layer[next_row], start))
+            if inputs % 2:
+                odd = add_product(odd, below[inputs - 1], load_run(layer[inputs - 1], start))
+            store_run(above, start, at_least(add_product(even, 1, odd), least))
+        for unit in range(outputs - outputs % RUN, outputs):
+            total = layer[inputs, unit]
+            for source in range(inputs):
+                total += below[source] * layer[source, unit]
+            above[unit] = max(total, least)
+
+    def least_value(self, depth: int) -> float:
+        """Hidden units are rectified, and outputs are not."""
+        return 0.0 if depth < len(self.layers) - 1 else -math.inf
+
+    def forward(self, inputs: Any) -> list[Matrix]:
+        """A batch's values in each layer, from the inputs, which may be sparse, to the outputs."""
         values = [inputs]
         for layer in self.layers:
             value = values[-1] @ layer[:-1]
@@ -73,13 +91,17 @@ class MLP(Part):
         errors = predictions[chosen] - targets
         blame = np.zeros_like(predictions)
         blame[chosen] = errors * (2 / len(inputs))
+        return float(errors @ errors) / len(inputs), self.backward(values, blame)
+
+    def backward(self, values: list[Matrix], blame: Matrix) -> list[Matrix]:
+        """Each layer's gradient, from its inputs' `values` and the gradient at the outputs."""
         gradients = [np.empty_like(layer) for layer in self.layers]
         for depth in reversed(range(len(self.layers))):
-            np.matmul(values[depth].T, blame, out=gradients[depth][:-1])
+            gradients[depth][:-1] = values[depth].T @ blame
             blame.sum(axis=0, out=gradients[depth][-1])
             if depth:
                 blame = (blame @ self.layers[depth][:-1].T) * (values[depth] > 0)
-        return float(errors @ errors) / len(inputs), gradients
+        return gradients
 
     def descend(self, gradients: list[Matrix], rate: float, decay: float, clip: float) -> None:
         """One step of Adam, with the gradients' length cut to `clip` and weight decay `decay`."""

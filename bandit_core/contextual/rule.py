@@ -1,17 +1,19 @@
 """The contract of a contextual rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from .. import checks
 from ..compiled import inline
-from ..compiled.lanes import LANES, Lanes, load
+from ..compiled.lanes import LANES, Lanes, load, sqrt
 from ..compiled.random import Random
 from ..rule import Arms, Decision, Rule
 from .features import Features, LinearFeatures
 from .model import Model
 from .ridge import Ridge
 from .scaler import Scaler
+
+_DEVIATION_IN_TREE = 0.5  # of a win or a loss
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +26,11 @@ class ContextualRule(Rule):
     """
 
     needs_range = False
+    candidates = (("c", (0.1, 0.17, 0.3, 0.5, 0.8, 1.3, 2)),)
     columns = ("estimate", "width")
     stages: ClassVar[int] = 1
+    works_in_tree: ClassVar[bool] = True
+    is_neural: ClassVar[bool] = False
 
     c: float = 1.0
     ridge: float = 1.0
@@ -50,7 +55,14 @@ class ContextualRule(Rule):
                 set_rating(decision, arm, estimate, width)
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
-        return load(arms.block["estimate"]) + load(arms.block["width"])
+        return self.index(load(arms.block["estimate"]), load(arms.block["width"]), rng)
+
+    def index(self, estimate: Lanes, width: Lanes, rng: Random) -> Lanes:
+        return estimate + width
+
+    def confidence(self, pulls: int, arm_count: int) -> float:
+        """The factor by which widths grow with time."""
+        return 1.0
 
     def stage_of(self, model: Model, arm: int, pulls: int, arm_count: int) -> int:
         """The stage that learns from a reward of `arm` in the encoded context."""
@@ -72,11 +84,31 @@ class ContextualRule(Rule):
     def new_features(self, inputs: int, regressions: int, seed: int) -> Features:
         return LinearFeatures(inputs + self.normalise, self.normalise)
 
+    def as_head(self) -> "ContextualRule":
+        """The rule for contexts that a network has prepared, with widths in units of the noise."""
+        return replace(self, c=1.0, normalise=False)
+
     def new_ridge(self, slots: int, width: int) -> Ridge:
         return Ridge.new(slots, width, self.ridge)
 
     def for_tree(self) -> Rule:
-        raise ValueError(f"{self.name} needs a context, which a search tree does not give it")
+        if not self.works_in_tree:
+            raise ValueError(f"{self.name} is not a tree policy: use linrel")
+        return InTree(self)
+
+
+@dataclass(frozen=True)
+class InTree(Rule):
+    """A contextual rule at a node, where the model's estimate has become an edge's first rewards.
+
+    The edge's variance is then 1 / count, in units of the noise's.
+    """
+
+    rule: ContextualRule
+
+    def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
+        scale = self.rule.c * _DEVIATION_IN_TREE * self.rule.confidence(pulls, LANES)
+        return self.rule.index(arms.mean, scale * sqrt(1 / arms.count), rng)
 
 
 @inline

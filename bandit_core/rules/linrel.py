@@ -34,17 +34,19 @@ class LinRel(ContextualRule):
     delta: float = 0.05
     horizon: int | None = field(default=None, metadata=PYTHON_ONLY)
     fixed_steps: int = derived()
+    log_delta: float = derived()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         steps = 0 if self.horizon is None else checks.whole("horizon", self.horizon, 1, 10**15)
         self._set(delta=checks.positive("delta", self.delta, 1), fixed_steps=steps)
+        self._set(log_delta=math.log(self.delta))
 
     def steps(self, pulls: int) -> int:
         return self.fixed_steps or pulls + 1
 
     def confidence(self, pulls: int, arm_count: int) -> float:
-        return math.sqrt(log_count(2 * self.steps(pulls) * arm_count) - math.log(self.delta))
+        return math.sqrt(log_count(2 * self.steps(pulls) * arm_count) - self.log_delta)
 
     def bound(self, model: Model, arm: int, pulls: int, arm_count: int) -> tuple[float, float]:
         return self.stage_bound(model, arm, 0, self.confidence(pulls, arm_count))
@@ -66,6 +68,7 @@ class OriginalLinRel(LinRel):
     """
 
     name = "original-linrel"
+    works_in_tree = False
 
     def new_ridge(self, slots: int, width: int) -> Ridge:
         return CutRidge.cut(slots, width)

@@ -7,6 +7,7 @@ from .. import checks
 from ..compiled import PYTHON_ONLY
 from ..contextual.features import Features
 from ..contextual.neural_features import NeuralFeatures, Training
+from ..contextual.rule import ContextualRule
 from ..contextual.scaler import Scaler
 from .lints import LinTS
 
@@ -26,6 +27,7 @@ class NeuralLinear(LinTS):
     """
 
     name = "neural-linear"
+    is_neural = True
 
     c: float = 0.4
     ridge: float = 5.0
@@ -63,6 +65,9 @@ class NeuralLinear(LinTS):
         for name, most in [("every", 10**9), ("batches", 10_000)]:
             if getattr(self, name) is not None:
                 self._set(**{name: checks.whole(name, getattr(self, name), 1, most)})
+
+    def as_head(self) -> ContextualRule:
+        return LinTS(ridge=self.ridge).as_head()
 
     def new_scaler(self, inputs: int) -> Scaler:
         return Scaler.new(inputs, self.normalise, range_share=1 / 3)

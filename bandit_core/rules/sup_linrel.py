@@ -23,6 +23,7 @@ class SupLinRel(LinRel):
     """
 
     name = "sup-linrel"
+    works_in_tree = False
     stages = 10  # enough for a million steps; the last then learns from all that reach it
 
     def steps(self, pulls: int) -> int:

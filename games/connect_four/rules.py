@@ -12,7 +12,7 @@ from bandit_core.compiled.random import Random, below
 from ..game import ActionBuffer, Solution, SolverMemory, add_rewards
 from ..line_game import COLUMN_BITS, LineGame, Stones, fill
 from .solver import solve
-from .tactics import BOTTOM_ROW, CELLS, column_cells, landing_cells, sensible_cells, threats
+from .tactics import BOTTOM_ROW, CELLS, column_cells, half_threats, landing_cells, sensible_cells, threats
 
 _SOLVING_COSTS = 0.2 * 1.6 ** np.arange(43)  # by the number of empty cells
 _NAMES = tuple("1234567")
@@ -64,6 +64,14 @@ class ConnectFour(LineGame):
                 break
             own = opposing & ~cell
         add_rewards(returns, self.final_rewards(state), 1.0)
+
+    def planes(self, mover: int, other: int) -> tuple[int, ...]:
+        occupied = mover | other
+        own, opposing = threats(mover, occupied), threats(other, occupied)
+        own_halves, opposing_halves = half_threats(mover, occupied), half_threats(other, occupied)
+        landing = landing_cells(occupied)
+        urgent = landing & opposing
+        return mover, other, own, opposing, own_halves, opposing_halves, landing, urgent
 
     def solving_cost(self, state: Stones) -> float:
         return _SOLVING_COSTS[count_bits(self.cells ^ state.occupied)]

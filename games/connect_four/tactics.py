@@ -35,6 +35,19 @@ def threats(stones: int, occupied: int) -> int:
 
 
 @inline
+def half_threats(stones: int, occupied: int) -> int:
+    """The empty cells of the sideways lines that hold two of `stones` and nothing else."""
+    empty, cells = CELLS ^ occupied, 0
+    for step in _SIDEWAYS:
+        both, none = stones & stones >> step, empty & empty >> step
+        one = stones & empty >> step | empty & stones >> step
+        starts = both & none >> 2 * step | none & both >> 2 * step | one & one >> 2 * step
+        starts |= starts << step
+        cells |= starts | starts << 2 * step
+    return cells & empty
+
+
+@inline
 def safe_cells(landing: int, opposing_threats: int) -> int:
     """The moves after which the opponent cannot win at once."""
     forced = landing & opposing_threats

@@ -22,7 +22,9 @@ from bandit_core.compiled.bits import (
 from bandit_core.compiled.memory import copy_array, widen
 from bandit_core.compiled.random import Random
 
+from ..features import FeatureList
 from ..game import ActionBuffer, Game, Rewards, add_rewards
+from . import features
 from .board import (
     STRIDES,
     Board,
@@ -154,8 +156,7 @@ class Go(Game[GoState]):
 
     def priors(self, state: GoState, actions: ActionBuffer, out: Any) -> None:
         grid, board = self.grid(), self.board(state)
-        eyes = own_eyes(grid, board) & ~beside(grid, board.atari)
-        surveyed = survey(grid, board, state.chains, self.last_stone(state), eyes)
+        surveyed = self.survey(state)
         for edge in range(len(actions) - 1):
             out[edge, 0], out[edge, 1] = prior(
                 grid, board, state.chains, surveyed, self.point(widen(actions[edge]))
@@ -164,6 +165,23 @@ class Go(Game[GoState]):
         out[len(actions) - 1, 0], out[len(actions) - 1, 1] = (
             (1.0, 0.0) if state.passes else (1.0, 7.0)
         )
+
+    def survey(self, state: GoState) -> tuple[int, ...]:
+        grid, board = self.grid(), self.board(state)
+        eyes = own_eyes(grid, board) & ~beside(grid, board.atari)
+        return survey(grid, board, state.chains, self.last_stone(state), eyes)
+
+    def features(self, state: GoState, actions: ActionBuffer, out: FeatureList) -> None:
+        features.describe(self, state, actions, self.survey(state), out)
+
+    def feature_count(self) -> int:
+        return features.feature_count(self.size, self.grid().stride)
+
+    def symmetries(self) -> NDArray[np.int64]:
+        return features.symmetries(self.size, self.grid().stride)
+
+    def model_name(self) -> str:
+        return f"go-{self.size}x{self.size}"
 
     def transposition_key(self, state: GoState) -> int:
         """Superko makes every earlier board part of the state, so all of them are in the key."""
@@ -259,6 +277,10 @@ class Go(Game[GoState]):
         """The set of the stone that the opponent has just played, if they have."""
         before = state.history[max(state.turn - 1, 0), 1 - state.player]
         return self.board(state).other & ~load_bits(before, self.grid().points)
+
+    def stone_before_last(self, state: GoState) -> int:
+        before = state.history[max(state.turn - 2, 0), state.player]
+        return self.board(state).own & ~load_bits(before, self.grid().points)
 
     def action_at(self, point: int) -> int:
         return point // self.grid().stride * self.size + point % self.grid().stride

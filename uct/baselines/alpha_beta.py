@@ -44,7 +44,7 @@ class AlphaBeta(Searcher):
 
     def __init__(self, game: Game, depth: int | None = None, seed: int | None = None) -> None:
         super().__init__(game, seed)
-        if game.players != 2 or game.has_step_rewards:
+        if not game.is_duel:
             raise ValueError("alpha-beta needs a game of two players that pays only at its end")
         self.depth = None if depth is None else checks.whole("depth", depth, 1, MAX_DEPTH)
 

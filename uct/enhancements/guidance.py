@@ -4,18 +4,18 @@ All three change the count and the mean that a rule is shown, so they work with 
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from bandit_core.compiled import Compilable
-from bandit_core.compiled.lanes import LANES, Lanes, gather, load, maximum, store, where
+from bandit_core.compiled.lanes import LANES, Lanes, gather, load, maximum, spread, store, where
 from bandit_core.compiled.random import Random, below
 from bandit_core.parts import Floats
 from bandit_core.rule import Block, Lens, Rule
 from games import Game
 
-from ..tree import Tree, blocks_for, choose_edge, locate, node_size, set_choice
+from ..tree import Tree, blocks_for, choose_edge, decision_at, locate, node_size, set_choice
 
 _NOBODY = -1.0
 
@@ -30,40 +30,66 @@ class PlainLens(Lens):
         set_choice(tree, node, node_size(game, edges), below(rng, edges))
 
 
-@dataclass(frozen=True, eq=False)
-class GuidedLens(Lens):
-    fields = tuple(
-        (name, "f8", LANES) for name in ("prior_count", "prior_total", "rave_count", "rave_total")
-    )
+@dataclass(frozen=True)
+class NoPriors(Compilable):
+    def add(self, game: Game, tree: Tree, node: int, state: Any) -> None:
+        pass
 
-    prior_weight: float
+
+@dataclass(frozen=True, eq=False)
+class GamesPriors(Compilable):
+    weight: float
+    results: Floats  # working space: each edge's wins and losses
+
+    def add(self, game: Game, tree: Tree, node: int, state: Any) -> None:
+        edges = tree.blocks[node]["edges"]
+        for edge in range(edges):
+            self.results[edge, 0] = self.results[edge, 1] = 0
+        game.priors(state, tree.actions[:edges], self.results)
+        for edge in range(edges):
+            block, wins = tree.blocks[node + edge // LANES], self.results[edge, 0]
+            block["prior_count"][edge % LANES] = self.weight * (wins + self.results[edge, 1])
+            block["prior_total"][edge % LANES] = self.weight * wins
+
+
+@dataclass(frozen=True, eq=False)
+class PriorLens(Lens):
+    fields: ClassVar[Any] = (("prior_count", "f4", LANES), ("prior_total", "f4", LANES))
+
+    priors: Any
+    advice: Any
     first_play_count: float  # 1 if an edge about which nothing is known has a value, else 0
     first_play: float
-    rave_bias: float  # 1 / the visits at which an edge's own mean weighs as much as RAVE's
-    priors: Floats  # working space: each edge's wins and losses
-
-    @classmethod
-    def new(cls, game: Game, priors: float, first_play: float | None, rave: float) -> Self:
-        urgency = (0.0, 0.0) if first_play is None else (1.0, first_play)
-        return cls(priors, *urgency, 1 / rave if rave else 0.0, np.zeros((game.max_actions, 2)))
 
     def open_node(
         self, game: Game, rule: Rule, tree: Tree, node: int, state: Any, rng: Random
     ) -> None:
-        edges = tree.blocks[node]["edges"]
-        if self.prior_weight:
-            for edge in range(edges):
-                self.priors[edge, 0] = self.priors[edge, 1] = 0
-            game.priors(state, tree.actions[:edges], self.priors)
-            for edge in range(edges):
-                block, wins, losses = (
-                    tree.blocks[node + edge // LANES],
-                    self.priors[edge, 0],
-                    self.priors[edge, 1],
-                )
-                block["prior_count"][edge % LANES] = self.prior_weight * (wins + losses)
-                block["prior_total"][edge % LANES] = self.prior_weight * wins
-        choose_edge(rule, self, tree, node, node_size(game, edges), rng)
+        size = node_size(game, tree.blocks[node]["edges"])
+        for row in range(size):
+            store(tree.scores[row], spread(1))
+        self.priors.add(game, tree, node, state)
+        self.advice.advise(game, tree, node, state)
+        rule.take_prior(decision_at(tree, self, node, size))
+        choose_edge(rule, self, tree, node, size, rng)
+        self.advice.note_choice(tree, node)
+
+    def count_and_total(self, block: Block) -> tuple[Lanes, Lanes]:
+        count = load(block["count"]) + load(block["prior_count"])
+        total = load(block["total"]) + load(block["prior_total"])
+        return self.shown(count, count, total)
+
+    def shown(self, count: Lanes, weight: Lanes, weighted: Lanes) -> tuple[Lanes, Lanes]:
+        """An edge about which anything is known counts as tried."""
+        is_known = weight > 0
+        count = maximum(count, where(is_known, 1, self.first_play_count))
+        return count, count * where(is_known, weighted / weight, self.first_play)
+
+
+@dataclass(frozen=True, eq=False)
+class RaveLens(PriorLens):
+    fields = (*PriorLens.fields, ("rave_count", "f8", LANES), ("rave_total", "f8", LANES))
+
+    bias: float  # 1 / the visits at which an edge's own mean weighs as much as RAVE's
 
     def count_and_total(self, block: Block) -> tuple[Lanes, Lanes]:
         prior_count, prior_total = load(block["prior_count"]), load(block["prior_total"])
@@ -71,12 +97,8 @@ class GuidedLens(Lens):
         # The prior counts on both sides, or a single playout would overrule it.
         rave_count = load(block["rave_count"]) + prior_count
         rave_total = load(block["rave_total"]) + prior_total
-        own_weight = (1 + rave_count * self.rave_bias) if self.rave_bias else 1e30 + 0 * count
-        weight = rave_count + count * own_weight
-        is_known = weight > 0
-        mean = where(is_known, (rave_total + total * own_weight) / weight, self.first_play)
-        count = maximum(count, where(is_known, 1, self.first_play_count))
-        return count, count * mean
+        own_weight = 1 + rave_count * self.bias
+        return self.shown(count, rave_count + count * own_weight, rave_total + total * own_weight)
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,22 @@
 
 import dataclasses
 import functools
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from bandit_core import checks
+from bandit_core import Rule, checks
 from bandit_core.compiled import Compilable
+from bandit_core.contextual.rule import ContextualRule
+from bandit_core.rule import Lens
 from games import Game
 
-from .guidance import GuidedLens, NoRave, PlainLens, Rave
+from ..models import GameModel, find_model
+from ..models.heads import OwnHead, RuleHead
+from ..models.model import AUTO
+from .advice import Advice, JudgedLeaves, NoAdvice, PlayedLeaves
+from .guidance import GamesPriors, NoPriors, NoRave, PlainLens, PriorLens, Rave, RaveLens
 from .knowledge import AllActions, InformedPlayouts, RandomPlayouts, SensibleActions
 from .sharing import Alone, Shared
 from .solver import NoSolver, Solver
@@ -28,7 +34,9 @@ class Plan(Compilable):
     reclaims: bool
     actions: Any
     playouts: Any
+    leaves: Any
     lens: Any
+    advice: Any
     rave: Any
     solver: Any
     transpositions: Any
@@ -51,24 +59,49 @@ class Enhancements:
     reuse: bool = False
     reclaim: bool = False
     threads: int = 1
+    model: Any = AUTO
+    model_weight: float = 1.0
+    model_value: float = 0.0
+    uncertainty: bool = True
+    learn: bool | None = None
 
     def __post_init__(self) -> None:
         fields = vars(self)
         for name in ("solver", "transpositions", "informed", "prune", "reuse", "reclaim"):
             fields[name] = checks.flag(name, fields[name])
+        fields["uncertainty"] = checks.flag("uncertainty", self.uncertainty)
+        fields["learn"] = None if self.learn is None else checks.flag("learn", self.learn)
+        fields["model_weight"] = checks.number("model_weight", self.model_weight, 0, 1e6)
+        fields["model_value"] = checks.number("model_value", self.model_value, 0, 1)
         for name, when_true in {"exact": 3, "rave": 2000, "priors": 1}.items():
             value = when_true if fields[name] is True else fields[name]
             fields[name] = checks.number(name, value, 0, 1e9)
         if self.first_play is not None:
             fields["first_play"] = checks.number("first_play", self.first_play, 0, 1)
-        fields["expand_after"] = checks.whole("expand_after", self.expand_after, 1, 10**9)
+        fields["expand_after"] = checks.whole("expand_after", self.expand_after, 0, 10**9)
         fields["threads"] = checks.whole("threads", self.threads, 1, MOST_THREADS)
         if self.exact and not self.solver:
             raise ValueError("exact needs solver=true")
 
+    def settled(self, game: Game, rule: Rule) -> Self:
+        """With the model found, and the defaults that depend on the rule filled in."""
+        is_contextual = isinstance(rule, ContextualRule)
+        if self.model == AUTO and not (is_contextual or rule.takes_prior or self.model_value):
+            model = None
+        else:
+            model = find_model(game, self.model)
+        if self.model_value and not (model and game.is_duel):
+            raise ValueError("model_value needs a model, and two players paid only at the end")
+        if self.learn and not is_contextual:
+            raise ValueError("learn needs a contextual rule, such as neural-linear")
+        learn = is_contextual and (model is None if self.learn is None else self.learn)
+        first_play = 0.5 if self.first_play is None and rule.takes_prior else self.first_play
+        model = model or (GameModel.blank(game) if is_contextual else None)
+        return replace(self, model=model, learn=learn, first_play=first_play)
+
     @property
     def is_guided(self) -> bool:
-        return bool(self.rave or self.priors) or self.first_play is not None
+        return bool(self.rave or self.priors or self.model) or self.first_play is not None
 
     @property
     def keeps_nodes(self) -> bool:
@@ -77,7 +110,8 @@ class Enhancements:
     @functools.cached_property
     def block_fields(self) -> tuple[Any, ...]:
         wanted: list[tuple[Any, Any]] = [
-            (self.is_guided, GuidedLens.fields),
+            (self.is_guided, RaveLens.fields if self.rave else PriorLens.fields),
+            (self.model, Advice.fields),
             (self.solver, Solver.fields),
             (self.transpositions, Transpositions.fields),
             (self.threads > 1, Shared.fields),
@@ -85,9 +119,9 @@ class Enhancements:
         ]
         return tuple(field for is_on, fields in wanted if is_on for field in fields)
 
-    def plans(self, game: Game, table_bytes: int) -> list[Plan]:
+    def plans(self, game: Game, rule: Rule, table_bytes: int) -> list[Plan]:
         """A plan for each thread. Each table that they share takes at most `table_bytes`."""
-        if self.solver and (game.players != 2 or game.has_step_rewards or game.discount != 1):
+        if self.solver and not game.is_duel:
             raise ValueError("the solver needs a game of two players that pays only at its end")
         entries = 1 << (table_bytes // 8).bit_length() - 1
         bounds = np.zeros(entries if self.exact else 1, np.int64) if self.solver else None
@@ -99,16 +133,34 @@ class Enhancements:
                 self.reclaim,
                 SensibleActions() if self.prune else AllActions(),
                 InformedPlayouts() if self.informed else RandomPlayouts(),
-                GuidedLens.new(game, self.priors, self.first_play, self.rave)
-                if self.is_guided
-                else PlainLens(),
+                JudgedLeaves(self.model_value) if self.model_value else PlayedLeaves(),
+                self._lens(game, advice),
+                advice,
                 Rave.new(game) if self.rave else NoRave(),
                 NoSolver() if bounds is None else Solver.new(self.exact, bounds),
                 nodes,
                 Shared.new(stop) if self.threads > 1 else Alone(),
             )
-            for _ in range(self.threads)
+            for advice in (self._advice(game, rule) for _ in range(self.threads))
         ]
+
+    def _advice(self, game: Game, rule: Rule) -> Advice | NoAdvice:
+        if not self.model:
+            return NoAdvice()
+        network = self.model.neural
+        head: OwnHead | RuleHead = OwnHead()
+        if isinstance(rule, ContextualRule):
+            network = network if rule.is_neural else self.model.linear
+            head = RuleHead.new(rule, network, self.uncertainty)
+        return Advice.new(game, network, head, self.model_weight, bool(self.learn))
+
+    def _lens(self, game: Game, advice: Advice | NoAdvice) -> Lens:
+        if not self.is_guided:
+            return PlainLens()
+        results = np.zeros((game.max_actions, 2))
+        priors = GamesPriors(self.priors, results) if self.priors else NoPriors()
+        parts = priors, advice, float(self.first_play is not None), self.first_play or 0.0
+        return RaveLens(*parts, 1 / self.rave) if self.rave else PriorLens(*parts)
 
 
 KEYWORDS = tuple(field.name for field in dataclasses.fields(Enhancements))

@@ -1,0 +1,82 @@
+"""From a network's units to a move's log-odds of winning, and the doubt about them."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from bandit_core.compiled import PYTHON_ONLY, Compilable, kernel
+from bandit_core.compiled.runs import RUN
+from bandit_core.contextual.model import Model
+from bandit_core.contextual.rule import ContextualRule
+from bandit_core.parts import Floats
+
+from .network import VALUE, Evaluator, Network
+
+_SKETCH_SCALE = 0.25  # brings a linear network's outputs to a length near 1, as kernels expect
+
+
+@dataclass(frozen=True)
+class OwnHead(Compilable):
+    """The network's own output, taken on trust."""
+
+    def judge(self, evaluator: Evaluator) -> tuple[float, float]:
+        return evaluator.output(VALUE), 0.0
+
+    def learn(self, evaluator: Evaluator, reward: float) -> None:
+        pass
+
+    def forget(self) -> None:
+        pass
+
+
+@dataclass(frozen=True, eq=False)
+class RuleHead(Compilable):
+    """A contextual rule's regression, the same as in a `Bandit`. It starts by learning the network's
+    own values on the contexts that are stored with it.
+    """
+
+    rule: ContextualRule
+    model: Model
+    scale: float
+    doubt_per_width: float  # 0 to go by the mean alone
+    at_first: dict[str, Any] = field(metadata=PYTHON_ONLY)
+
+    @classmethod
+    def new(cls, rule: ContextualRule, network: Network, has_doubt: bool) -> Self:
+        rule = rule.as_head()
+        model, (weights, bias) = rule.new_model((1, RUN), 1, seed=0), network.value_head()
+        model.rewards["centre"] = bias
+        scale = _SKETCH_SCALE if len(network.layers) == 1 else 1.0
+        lesson = model, scale * network.contexts.astype(float), network.contexts @ weights + bias
+        if len(network.contexts):
+            lesson = *lesson[:2], lesson[2].astype(float)
+            kernel(_study, *lesson)(*lesson)
+        at_first = {name: view.copy() for name, view in model.state().items()}
+        return cls(rule, model, scale, float(has_doubt), at_first)
+
+    def judge(self, evaluator: Evaluator) -> tuple[float, float]:
+        units = evaluator.mlp.units[evaluator.context_layer]
+        for unit in range(RUN):
+            self.model.context[0, unit] = self.scale * units[unit]
+        self.model.encode()
+        estimate, width = self.rule.bound(self.model, 0, 0, 1)
+        return estimate, (self.doubt_per_width * width / self.rule.confidence(0, 1)) ** 2
+
+    def learn(self, evaluator: Evaluator, reward: float) -> None:
+        """A Newton step of logistic regression, with the curve's steepest slope, a quarter."""
+        log_odds = self.judge(evaluator)[0]
+        target = log_odds + 4 * (min(max(reward, 0.0), 1.0) - 1 / (1 + math.exp(-log_odds)))
+        self.model.admit(0, target)
+        self.model.learn(0, 0, target)
+
+    def forget(self) -> None:
+        for name, view in self.model.state().items():
+            view[...] = self.at_first[name]
+
+
+def _study(model: Model, contexts: Floats, targets: Floats) -> None:
+    for row in range(len(contexts)):
+        for unit in range(RUN):
+            model.context[0, unit] = contexts[row, unit]
+        model.admit(0, targets[row])
+        model.learn(0, 0, targets[row])

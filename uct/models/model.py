@@ -1,0 +1,116 @@
+"""A game's two networks, and their file."""
+
+import functools
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bandit_core import archive, checks
+from bandit_core.compiled.runs import RUN
+from games import Game
+
+from .network import Network
+
+AUTO, SHIPPED = "auto", "shipped"
+MOST_HIDDEN = 1024
+_KIND, _VERSION = "game model", 1
+_DEPTHS = {"neural": 3, "linear": 1}
+_LARGEST_WEIGHT = float(np.finfo(np.float16).max)
+
+
+@dataclass(frozen=True, eq=False)
+class GameModel:
+    game: str
+    neural: Network
+    linear: Network  # for the linear and kernel rules
+
+    @classmethod
+    def blank(cls, game: Game, hidden: int = 2 * RUN, seed: int = 0) -> Self:
+        networks = (Network.new(game.feature_count(), units, seed) for units in (hidden, 0))
+        return cls(game.model_name(), *networks)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        return cls.from_parts(path, *archive.read(path, _KIND, _VERSION))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header, arrays = self.parts()
+        halves = {
+            name: array.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
+            for name, array in arrays.items()
+        }
+        archive.write(path, _KIND, _VERSION, header, halves)
+
+    def parts(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        header: dict[str, Any] = {"game": self.game}
+        arrays = {}
+        for name in _DEPTHS:
+            network = getattr(self, name)
+            header[f"{name}_misfit"], arrays[f"{name}.contexts"] = network.misfit, network.contexts
+            arrays |= {f"{name}.{depth}": layer for depth, layer in enumerate(network.layers)}
+        return header, arrays
+
+    @classmethod
+    def from_parts(cls, path: Any, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Self:
+        try:
+            neural, linear = (_read_network(name, header, arrays) for name in _DEPTHS)
+            if len(neural.layers[0]) != len(linear.layers[0]):
+                raise ValueError("its networks have different features")
+            return cls(str(header["game"]), neural, linear)
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is a damaged {_KIND}: {error}") from None
+
+    def check_fits(self, game: Game, name: Any = "the model") -> None:
+        if self.game != game.model_name():
+            raise ValueError(f"{name} is for {checks.shown(self.game)}, not {game.model_name()}")
+        if len(self.neural.layers[0]) != game.feature_count() + 1:
+            raise ValueError(f"{name} was trained on other features than {self.game} has now")
+
+
+def find_model(game: Game, wanted: Any) -> GameModel | None:
+    """The model that a `model=` setting names. `auto` is the shipped one, if there is one."""
+    if wanted is None or isinstance(wanted, GameModel):
+        model, name = wanted, "the model"
+    elif wanted in (AUTO, SHIPPED):
+        model, name = _shipped(game.model_name()) if is_built_in(game) else None, "the model"
+        if model is None and wanted == SHIPPED:
+            raise ValueError(f"no model is shipped for {game.model_name()}: see uct train")
+    else:
+        name = wanted if isinstance(wanted, os.PathLike) else str(wanted)
+        model = None if str(name).lower() == "none" else GameModel.load(name)
+    if model:
+        model.check_fits(game, name)
+    return model
+
+
+def is_built_in(game: Game) -> bool:
+    """A user's variant of a game may keep its name, but the shipped model is not for it."""
+    return type(game).__module__.startswith("games.")
+
+
+@functools.cache
+def _shipped(name: str) -> GameModel | None:
+    path = Path(__file__).with_name(f"{name}.npz")
+    return GameModel.load(path) if path.exists() else None
+
+
+def _read_network(name: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Network:
+    """Compiled code trusts every shape, so each is checked here."""
+    *layers, contexts = (
+        arrays[f"{name}.{part}"].astype(np.float32, order="C", casting="same_kind")
+        for part in (*range(_DEPTHS[name]), "contexts")
+    )
+    rows, hidden = layers[0].shape
+    sound = [(rows, hidden), (hidden + 1, RUN), (RUN + 1, RUN)] if layers[1:] else [(rows, RUN)]
+    has_sound_layers = [layer.shape for layer in layers] == sound and hidden % RUN == 0
+    if not (has_sound_layers and 0 < hidden <= MOST_HIDDEN and contexts.shape[1:] == (RUN,)):
+        raise ValueError("its layers do not fit together")
+    if not all((abs(array) <= _LARGEST_WEIGHT).all() for array in (*layers, contexts)):
+        raise ValueError("some of its weights are not finite")
+    misfit = checks.number("misfit", header[f"{name}_misfit"], 1e-6, 1e6)
+    return Network(tuple(layers), misfit, contexts)

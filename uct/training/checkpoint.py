@@ -1,0 +1,48 @@
+"""Where a training run has got to. It is kept beside the best model, in `FILE.checkpoint`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from bandit_core import archive, checks
+
+from ..models import GameModel
+
+_KIND, _VERSION = "training checkpoint", 1
+
+
+class Round(NamedTuple):
+    """One match of the latest model against the best so far."""
+
+    minutes: float
+    games: int
+    score: float
+    elo: float  # over the search that the run started with, along the chain of best models
+    is_best: bool
+
+
+@dataclass
+class Checkpoint:
+    latest: GameModel
+    seconds: float = 0.0
+    games: int = 0
+    positions: int = 0
+    rounds: list[Round] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        header, arrays = archive.read(path, _KIND, _VERSION)
+        latest = GameModel.from_parts(path, header, arrays)
+        try:
+            rounds = [Round(*row) for row in header["rounds"]]
+            for value in (value for row in rounds for value in row):
+                checks.number("a round's figure", value)
+            games, positions = (checks.whole(key, header[key], 0) for key in ("games", "positions"))
+            return cls(latest, checks.number("seconds", header["seconds"], 0), games, positions, rounds)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is a damaged {_KIND}: {error}") from None
+
+    def save(self, path: Path) -> None:
+        header, arrays = self.latest.parts()
+        counts = {key: value for key, value in vars(self).items() if key != "latest"}
+        archive.write(path, _KIND, _VERSION, header | counts, arrays)

@@ -1,0 +1,68 @@
+"""Gradient steps on a model's networks."""
+
+import numpy as np
+
+from bandit_core.contextual.mlp import MLP, Matrix
+
+from ..models import GameModel, Network
+from ..models.network import POLICY, VALUE
+from .replay import Batch
+
+_POLICY_WEIGHT = 0.5
+_WEIGHT_DECAY, _CLIP = 1e-5, 5.0
+_CONTEXTS = 1024
+_MISFIT_MEMORY = 0.02
+
+
+class Pupil:
+    """One network while it learns."""
+
+    def __init__(self, network: Network) -> None:
+        self._start, self.misfit = network, network.misfit
+        self._mlp = MLP.around(tuple(layer.copy() for layer in network.layers))
+        self._contexts = network.contexts
+        self.losses = np.zeros(2)
+
+    def study(self, batch: Batch, rate: float) -> None:
+        *values, outputs = self._mlp.forward(batch)
+        gradients = self._mlp.backward(values, self._blame(batch, outputs))
+        sketch = self._mlp.layers[-1][:, POLICY + 1 :].copy()
+        self._mlp.descend(gradients, rate, _WEIGHT_DECAY, _CLIP)
+        self._mlp.layers[-1][:, POLICY + 1 :] = sketch  # nothing but the decay would move it
+        self._contexts = [*values, outputs][self._start.context_layer()]
+
+    def network(self) -> Network:
+        stride = len(self._contexts) // _CONTEXTS or 1
+        contexts = self._contexts[::stride][:_CONTEXTS].copy()
+        return Network(tuple(layer.copy() for layer in self._mlp.layers), self.misfit, contexts)
+
+    def _blame(self, batch: Batch, outputs: Matrix) -> Matrix:
+        """The gradient of the cross-entropies of the values, and of the shares of play."""
+        targets, firsts, moves = batch.targets, batch.firsts[:-1], np.diff(batch.firsts)
+        values = 0.5 + 0.5 * np.tanh(outputs[:, VALUE] / 2)
+        odds = outputs[:, POLICY] - np.repeat(np.maximum.reduceat(outputs[:, POLICY], firsts), moves)
+        odds = np.exp(np.maximum(odds, -30))
+        shares = odds / np.repeat(np.add.reduceat(odds, firsts), moves)
+        errors, weights = values - targets["value"], targets["weight"] / targets["weight"].sum()
+        blame = np.zeros_like(outputs)
+        blame[:, VALUE] = errors * weights
+        blame[:, POLICY] = (shares - targets["share"]) * (_POLICY_WEIGHT / len(firsts))
+        misfit = max(4 * float(weights @ errors**2), 1e-4)
+        self.misfit += _MISFIT_MEMORY * (misfit - self.misfit)
+        self.losses += _MISFIT_MEMORY * (np.array([misfit, -(targets["share"] @ np.log(shares)) / len(firsts)]) - self.losses)
+        return blame
+
+
+class Pupils:
+    def __init__(self, model: GameModel) -> None:
+        self._game, self.neural, self.linear = model.game, Pupil(model.neural), Pupil(model.linear)
+        self._steps = 0
+
+    def study(self, batch: Batch, rate: float) -> None:
+        self.neural.study(batch, rate)
+        if self._steps % 4 == 0:  # it has far less to learn
+            self.linear.study(batch, 3 * rate)
+        self._steps += 1
+
+    def model(self) -> GameModel:
+        return GameModel(self._game, self.neural.network(), self.linear.network())

@@ -1,0 +1,179 @@
+"""Self-play and learning side by side, with a match now and then to keep the best model."""
+
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from time import perf_counter
+from typing import TypeAlias
+
+import numpy as np
+
+from bandit_core import checks
+from bandit_core.compiled.runs import RUN
+from bandit_core.workers import Workers
+
+from ..agents import make_game
+from ..arena.elo import Match, ratings
+from ..arena.openings import Book, usual_length
+from ..budget import MOST_SIMULATIONS
+from ..models import GameModel, find_model
+from ..models.model import MOST_HIDDEN
+from .checkpoint import Checkpoint, Round
+from .duel import Duel, play_duel
+from .fitting import Pupils
+from .replay import Experience, Replay
+from .self_play import Session, learner, play_session
+
+DEFAULT_SIMULATIONS, DEFAULT_HIDDEN = 800, 128
+_ROUNDS, _SHORTEST_ROUND, _LONGEST_ROUND = 6, 2.0, 600.0
+_MATCH_SHARE = 0.08
+_SESSION_SECONDS, _SAVING_SECONDS = 1.0, 15.0
+_BATCH, _REPLAYS, _RATE = 256, 16, 3e-3
+_FIRST_STEPS = 50  # until then the search is better off with no model
+
+#: Told the share done, and the state of the run.
+Progress: TypeAlias = Callable[[float, Checkpoint], None]
+
+
+def train(
+    game: str,
+    minutes: float,
+    out: str | os.PathLike[str],
+    *,
+    simulations: int = DEFAULT_SIMULATIONS,
+    hidden: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Checkpoint:
+    """Train until the run has had `minutes` in all, keeping its best model in `out`.
+
+    A run goes on from its checkpoint, or else from the model in `out`, if there is one.
+    """
+    from threadpoolctl import threadpool_limits
+
+    trainer = _Trainer(game, minutes, Path(out), simulations, hidden, seed, progress)
+    # The workers have the cores: more threads for these small products would only spin.
+    with Workers(workers, cluster) as pool, threadpool_limits(1):
+        trainer.run(pool)
+    return trainer.state
+
+
+class _Trainer:
+    def __init__(
+        self,
+        spec: str,
+        minutes: float,
+        out: Path,
+        simulations: int,
+        hidden: int | None,
+        seed: int | None,
+        progress: Progress | None,
+    ) -> None:
+        self.spec, self.game, self.out, self.progress = spec, make_game(spec), out, progress
+        self.total = 60 * checks.positive("minutes", minutes, 10**6)
+        self.simulations = checks.whole("simulations", simulations, 2, MOST_SIMULATIONS)
+        if self.game.players != 2:
+            raise ValueError("training keeps the best model by matches, so it needs two players")
+        self.checkpoint = out.with_name(f"{out.name}.checkpoint")
+        self.champion = find_model(self.game, out) if out.exists() else None
+        entropy = checks.seeded(seed).item()
+        self.state = self._starting_point(hidden, entropy)
+        self.rng = np.random.default_rng([entropy, self.state.positions])
+        self.pupils, self.replay = Pupils(self.state.latest), Replay(self.game.symmetries())
+        self.book = Book(self.game, usual_length(self.game), self._seed())
+        self.openings = (self.book.opening(number)[1] for number in itertools.count())
+        self.steps = _FIRST_STEPS if self.state.positions or self.champion else 0
+        self.steps_due = 0.0
+        for model in (None, self.state.latest):  # compiled once here, and not by each worker
+            learner(self.game, model, 0).prepare()
+        self.started = self.saved = perf_counter()
+        self.started -= self.state.seconds
+
+    def run(self, pool: Workers) -> None:
+        length = min(max(self.total / _ROUNDS, _SHORTEST_ROUND), _LONGEST_ROUND)
+        while self._clock() < self.total or not self.out.exists():
+            left = self.total - self._clock()
+            end = self._clock() + left / max(round(left / length), 1)
+            for experience in pool.run(play_session, self._sessions(end - _MATCH_SHARE * length)):
+                self._learn(experience)
+            self._hold_match(pool, end)
+
+    def _starting_point(self, hidden: int | None, seed: int) -> Checkpoint:
+        units = checks.whole("hidden", DEFAULT_HIDDEN if hidden is None else hidden, RUN, MOST_HIDDEN)
+        if units % RUN:
+            raise ValueError(f"hidden must be a multiple of {RUN}, not {units}")
+        if self.checkpoint.exists():
+            state = Checkpoint.load(self.checkpoint)
+            state.latest.check_fits(self.game, self.checkpoint)
+        else:
+            state = Checkpoint(self.champion or GameModel.blank(self.game, units, seed))
+        if hidden not in (None, stored := state.latest.neural.layers[0].shape[1]):
+            raise ValueError(f"the run in {self.out} has {stored} hidden units, not {hidden}")
+        return state
+
+    def _sessions(self, end: float) -> Iterator[Session]:
+        while True:
+            seconds = min(_SESSION_SECONDS, self.total / 100)
+            model = self.pupils.model() if self.steps >= _FIRST_STEPS else None
+            yield Session(self.spec, model, self.simulations, seconds, self._seed())
+            if self._clock() + 2 * seconds >= end:
+                return
+
+    def _learn(self, experience: Experience) -> None:
+        self.replay.add(experience)
+        self.state.games += experience.games
+        self.state.positions += len(experience.sizes)
+        self.steps_due += _REPLAYS * len(experience.sizes) / _BATCH
+        rate = _RATE * (0.02 + 0.98 * max(1 - self._clock() / self.total, 0))
+        while self.steps_due > 0:
+            self.pupils.study(self.replay.batch(_BATCH, self.rng), rate)
+            self.steps, self.steps_due = self.steps + 1, self.steps_due - 1
+        if perf_counter() - self.saved > _SAVING_SECONDS:
+            self._save()
+        self._report()
+
+    def _hold_match(self, pool: Workers, end: float) -> None:
+        challenger, results = self.pupils.model(), list[float]()
+        for played in pool.run(play_duel, self._duels(challenger, end, results)):
+            results += played
+            self._report()
+        score = sum(results) / len(results)
+        lead = 2 * ratings(2, [Match(0, 1, len(results), score)])[0].elo
+        best_elo = next((past.elo for past in reversed(self.state.rounds) if past.is_best), 0.0)
+        is_best = score >= 0.5 or self.champion is None
+        if is_best:
+            self.champion = challenger
+            challenger.save(self.out)
+        self.state.rounds.append(Round(self._clock() / 60, len(results), score, best_elo + lead, is_best))
+        self._save()
+        self._report()
+
+    def _duels(self, challenger: GameModel, end: float, results: list[float]) -> Iterator[Duel]:
+        start, size = self._clock(), 1
+        while True:
+            openings = list(itertools.islice(self.openings, size))
+            simulations = math.ceil(self.simulations / 2)
+            yield Duel(self.spec, challenger, self.champion, openings, simulations, self._seed())
+            if self._clock() >= end:
+                return
+            pairs_a_second = len(results) / 2 / (self._clock() - start)
+            size = max(min(int(0.1 * pairs_a_second), 20), 1)
+
+    def _save(self) -> None:
+        self.state.latest, self.state.seconds = self.pupils.model(), self._clock()
+        self.state.save(self.checkpoint)
+        self.saved = perf_counter()
+
+    def _report(self) -> None:
+        if self.progress:
+            self.progress(min(self._clock() / self.total, 1), self.state)
+
+    def _clock(self) -> float:
+        return perf_counter() - self.started
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(2**63))
