@@ -19,7 +19,7 @@ from .reading import FinalChoice, ProvenChoice, summarise, trace_line
 from .result import MoveStatistics, Progress, Result
 from .searcher import Searcher
 from .simulation import simulate
-from .tree import MAX_DEPTH, ROOT, block_type, blocks_for, is_full, with_own_workspace
+from .tree import MAX_DEPTH, ROOT, Tree, block_type, blocks_for, is_full, with_own_workspace
 
 DEFAULT_MEMORY_MB = 512
 _KEPT_BYTES = 16 * 2**20
@@ -94,9 +94,13 @@ class Search(Searcher):
     def choose(self, state: Any, budget: Budget) -> int:
         if self._options.solver:
             return super().choose(state, budget)
-        tree = self._grow(state, budget, None)[0].tree
+        tree = self.grow(state, budget)
         self._kernels[1](self.game, self._ranking, tree, self._rng.copy())
         return tree.path.item(0)
+
+    def grow(self, state: Any, budget: Budget) -> Tree:
+        """The tree of a run, valid until the next, for a state known to be sound and unfinished."""
+        return self._grow(state, budget, None)[0].tree
 
     def restart(self, seed: int | None) -> None:
         super().restart(seed)
@@ -186,11 +190,10 @@ class Search(Searcher):
         plan.sharing.stop[0], helpers = 0, []
         try:
             for number, other in enumerate(self._plans[1:] if share else ()):
-                own: Any = with_own_workspace(tree), state, game.copy(state, MAX_DEPTH)
+                own = with_own_workspace(tree), state, game.copy(state, MAX_DEPTH)
                 stream = checks.seeded(rng.item() * len(self._plans) + number)
-                helpers.append(
-                    self._helpers.submit(run, game, policy, other, *own, stream, share, 4 * work)
-                )
+                task = game, policy, other, *own, stream, share, 4 * work
+                helpers.append(self._helpers.submit(run, *task))
             done = run(*arguments, most - share * len(helpers), work)
         finally:
             plan.sharing.stop[0] = 1

@@ -27,10 +27,6 @@ class _RunModel(models.PrimitiveModel):
         super().__init__(manager, owner, _SINGLES)
 
 
-def run_of(number: float) -> Run:
-    raise compiled_only()
-
-
 def load_run(vector: Any, start: int) -> Run:
     """32 numbers of a contiguous float32 array."""
     raise compiled_only()
@@ -49,6 +45,11 @@ def at_least(values: Run, bound: float) -> Run:
     raise compiled_only()
 
 
+def not_zero(values: Run) -> int:
+    """A bit for each value."""
+    raise compiled_only()
+
+
 def _spread(context: Any, builder: Any, signature: Any, values: Any, place: int) -> Any:
     number = context.cast(builder, values[place], signature.args[place], types.float32)
     return repeat(builder, number, RUN)
@@ -59,9 +60,10 @@ def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(builder.gep(data, values[1:2]), _SINGLES.as_pointer())
 
 
-@implements(run_of, types.Number, returns=_run_type)
-def _emit_run_of(*call: Any) -> Any:
-    return _spread(*call, place=0)  # type: ignore[misc]
+@implements(not_zero, _RunType, returns=types.int64)
+def _emit_not_zero(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    flags = builder.fcmp_unordered("!=", values[0], _SINGLES(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(RUN)), ir.IntType(64))
 
 
 @implements(load_run, types.Array, types.Integer, returns=_run_type)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled import kernel
-from ..compiled.runs import RUN, add_product, at_least, load_run, run_of, store_run
+from ..compiled.bits import lowest_bit
+from ..compiled.runs import RUN, add_product, at_least, load_run, not_zero, store_run
 from ..parts import Part
 
 Matrix = NDArray[np.float32]
@@ -42,7 +43,8 @@ class MLP(Part):
     @classmethod
     def around(cls, layers: tuple[Matrix, ...]) -> Self:
         means, squares = (tuple(map(np.zeros_like, layers)) for _ in range(2))
-        units = np.zeros((len(layers) + 1, max(max(layer.shape) for layer in layers)), np.float32)
+        widest = max(max(layer.shape) for layer in layers)
+        units = np.zeros((len(layers) + 1, widest + 2 * RUN), np.float32)  # read in whole runs
         return cls(layers, means, squares, np.zeros(1, np.int64), units)
 
     def activate(self) -> None:
@@ -55,14 +57,15 @@ class MLP(Part):
         layer, below, above = self.layers[depth], self.units[depth], self.units[depth + 1]
         inputs, outputs, least = layer.shape[0] - 1, layer.shape[1], self.least_value(depth)
         for start in range(0, outputs - RUN + 1, RUN):
-            even, odd = load_run(layer[inputs], start), run_of(0)  # two sums run side by side
-            for pair in range(inputs // 2):
-                row, next_row = np.uint64(2 * pair), np.uint64(2 * pair + 1)
-                even = add_product(even, below[row], load_run(layer[row], start))
-                odd = add_product(odd, below[next_row], load_run(layer[next_row], start))
-            if inputs % 2:
-                odd = add_product(odd, below[inputs - 1], load_run(layer[inputs - 1], start))
-            store_run(above, start, at_least(add_product(even, 1, odd), least))
+            total = load_run(layer[inputs], start)
+            for first in range(0, inputs, 2 * RUN):  # most rectified units are 0, and are skipped
+                rows = not_zero(load_run(below, first)) | not_zero(load_run(below, first + RUN)) << RUN
+                rows &= (2 << min(inputs - first, 2 * RUN) - 1) - 1
+                while rows:
+                    row = np.uint64(first + lowest_bit(rows))
+                    total = add_product(total, below[row], load_run(layer[row], start))
+                    rows &= rows - 1
+            store_run(above, start, at_least(total, least))
         for unit in range(outputs - outputs % RUN, outputs):
             total = layer[inputs, unit]
             for source in range(inputs):

@@ -45,7 +45,8 @@ class Network:
 
     def for_search(self) -> "Evaluator":
         layers = tuple(map(_aligned_copy, self.layers))
-        units = aligned((len(layers) + 1, layers[0].shape[1]), np.float32)
+        units = aligned((len(layers) + 1, layers[0].shape[1] + RUN), np.float32)
+        units[...] = 0
         return Evaluator(MLP(layers, (), (), np.zeros(1, np.int64), units), self.context_layer())
 
 

@@ -24,13 +24,13 @@ from .checkpoint import Checkpoint, Round
 from .duel import Duel, play_duel
 from .fitting import Pupils
 from .replay import Experience, Replay
-from .self_play import Session, learner, play_session
+from .self_play import Session, play_session
 
 DEFAULT_SIMULATIONS, DEFAULT_HIDDEN = 800, 128
 _ROUNDS, _SHORTEST_ROUND, _LONGEST_ROUND = 6, 2.0, 600.0
-_MATCH_SHARE = 0.08
+_MATCH_SHARE, _PRUNING_SHARE = 0.08, 0.8
 _SESSION_SECONDS, _SAVING_SECONDS = 1.0, 15.0
-_BATCH, _REPLAYS, _RATE = 256, 16, 3e-3
+_BATCH, _REPLAYS, _RATE = 256, float(os.environ.get('RP', 2)), float(os.environ.get('LR', 3e-3))
 _FIRST_STEPS = 50  # until then the search is better off with no model
 
 #: Told the share done, and the state of the run.
@@ -76,8 +76,8 @@ class _Trainer:
         self.spec, self.game, self.out, self.progress = spec, make_game(spec), out, progress
         self.total = 60 * checks.positive("minutes", minutes, 10**6)
         self.simulations = checks.whole("simulations", simulations, 2, MOST_SIMULATIONS)
-        if self.game.players != 2:
-            raise ValueError("training keeps the best model by matches, so it needs two players")
+        if not self.game.is_duel:
+            raise ValueError("training needs a game of two players that pays only at its end")
         self.checkpoint = out.with_name(f"{out.name}.checkpoint")
         self.champion = find_model(self.game, out) if out.exists() else None
         entropy = checks.seeded(seed).item()
@@ -88,8 +88,7 @@ class _Trainer:
         self.openings = (self.book.opening(number)[1] for number in itertools.count())
         self.steps = _FIRST_STEPS if self.state.positions or self.champion else 0
         self.steps_due = 0.0
-        for model in (None, self.state.latest):  # compiled once here, and not by each worker
-            learner(self.game, model, 0).prepare()
+        self._compile()
         self.started = self.saved = perf_counter()
         self.started -= self.state.seconds
 
@@ -101,6 +100,13 @@ class _Trainer:
             for experience in pool.run(play_session, self._sessions(end - _MATCH_SHARE * length)):
                 self._learn(experience)
             self._hold_match(pool, end)
+
+    def _compile(self) -> None:
+        """Once here and off the clock, not in each worker."""
+        replay, model = Replay(self.game.symmetries()), self.state.latest
+        for each, prunes in itertools.product((None, model), (False, True)):
+            replay.add(play_session(Session(self.spec, each, prunes, 2, 0.0, 0)))
+        Pupils(model).study(replay.batch(1, np.random.default_rng(0)), 0.0)
 
     def _starting_point(self, hidden: int | None, seed: int) -> Checkpoint:
         units = checks.whole("hidden", DEFAULT_HIDDEN if hidden is None else hidden, RUN, MOST_HIDDEN)
@@ -119,7 +125,9 @@ class _Trainer:
         while True:
             seconds = min(_SESSION_SECONDS, self.total / 100)
             model = self.pupils.model() if self.steps >= _FIRST_STEPS else None
-            yield Session(self.spec, model, self.simulations, seconds, self._seed())
+            # The model must also know the moves that pruning would hide from it.
+            prunes = self.rng.random() < _PRUNING_SHARE
+            yield Session(self.spec, model, prunes, self.simulations, seconds, self._seed())
             if self._clock() + 2 * seconds >= end:
                 return
 
