@@ -7,12 +7,13 @@ is made on the second visit to the edge above it, because most leaves never get 
 
 import functools
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_core.compiled import inline
+from bandit_core.compiled import Compilable, inline
 from bandit_core.compiled.lanes import LANES
 from bandit_core.compiled.memory import aligned
 from bandit_core.compiled.random import Random
@@ -26,7 +27,8 @@ NO_NODE = 0  # the root is nobody's child
 MAX_DEPTH = 512
 
 
-class Tree(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Tree(Compilable):
     blocks: NDArray[Any]
     used: NDArray[np.uint32]  # one number: how many blocks are taken
     # The rest is one simulation's working space.
@@ -63,8 +65,8 @@ def new_tree(game: Game, dtype: np.dtype[Any], capacity: int) -> Tree:
 
 def with_own_workspace(tree: Tree) -> Tree:
     """The same nodes, for another thread."""
-    working: list[Any] = [array.copy() for array in tree[2:]]
-    return Tree(tree.blocks, tree.used, *working)
+    working: list[Any] = [tree.path, tree.returns, tree.actions, tree.scores]
+    return Tree(tree.blocks, tree.used, *(array.copy() for array in working))
 
 
 @inline

@@ -1,9 +1,11 @@
 """Compile a function for the arguments it will get, once per machine."""
 
+import contextlib
+import gc
 import logging
 import pickle
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numba
@@ -49,6 +51,18 @@ def _kind(value: Any) -> Hashable:
     return (cls, _kind(value.value)) if is_pinned else cls
 
 
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The compiler makes millions of objects, and looking through them takes an eighth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def _load_or_compile(function: Callable[..., Any], examples: tuple[Any, ...]) -> CompileResult:
     signature = tuple(map(numba.typeof, examples))
     context = cpu_target.target_context
@@ -60,7 +74,8 @@ def _load_or_compile(function: Callable[..., Any], examples: tuple[Any, ...]) ->
         return CompileResult._rebuild(context, *pickle.loads(stored))
     _log.info("compiling %s", function.__name__)
     dispatcher = numba.njit(nogil=True, **JIT_OPTIONS)(function)
-    dispatcher.compile(signature)
+    with _no_garbage_collection():
+        dispatcher.compile(signature)
     compiled = dispatcher.overloads[signature]
     if not compiled.library.has_dynamic_globals:  # such code holds this process's addresses
         cache.write(name, serialize.dumps(compiled._reduce()))

@@ -73,6 +73,16 @@ class _ObjectModel(models.StructModel):
     def __init__(self, manager: Any, owner: _ObjectType) -> None:
         super().__init__(manager, owner, list(owner.fields.items()))
 
+    # Numba would take it apart for each call and rebuild it, which is much of the time to compile.
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
 
 @unbox(_ObjectType)
 def _unbox(owner: _ObjectType, instance: Any, c: Any) -> NativeValue:
