@@ -100,6 +100,9 @@ class Rule(Compilable):
     def learn(self, block: Block, lane: int, reward: float) -> None:
         """Update the rule's own `columns`."""
 
+    def rescale(self, block: Block, gain: float, shift: float) -> None:
+        """Restate those columns for rewards of `gain * reward + shift`; `total` follows after."""
+
 
 #: Every rule that has a name of its own, users' rules included.
 RULES: dict[str, type[Rule]] = {}

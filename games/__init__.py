@@ -1,10 +1,27 @@
-"""Games as generative models: the contract (`Game`), tic-tac-toe, Connect Four and Go."""
+"""Games as generative models: the contracts (`Game`, `Duel`), tic-tac-toe, Connect Four and Go."""
+
+from bandit_core.compiled import inline
+from bandit_core.compiled.random import below, uniform
 
 from .connect_four import ConnectFour
+from .duel import Duel
 from .game import Game
 from .go import Go
+from .python_game import PythonGame, as_game
 from .tic_tac_toe import TicTacToe
 
 GAMES: dict[str, type[Game]] = {game.name: game for game in (TicTacToe, ConnectFour, Go)}
 
-__all__ = ["GAMES", "ConnectFour", "Game", "Go", "TicTacToe"]
+__all__ = [
+    "GAMES",
+    "ConnectFour",
+    "Duel",
+    "Game",
+    "Go",
+    "PythonGame",
+    "TicTacToe",
+    "as_game",
+    "below",
+    "inline",
+    "uniform",
+]

@@ -3,6 +3,9 @@
 from functools import singledispatch
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .connect_four import ConnectFour
 from .game import Game
 from .go.rules import BLACK, COLUMN_LETTERS, Go, GoState
@@ -46,6 +49,19 @@ def _go(game: Go, state: GoState) -> Diagram:
     owners = {cell[::-1]: player for player in (0, 1) for cell in _cells(stones[player], stride)}
     rows = tuple(str(row + 1) for row in range(game.size))
     return Diagram(tuple(COLUMN_LETTERS[: game.size]), rows, ("Black", "White"), owners)
+
+
+def planes(game: Any, state: Any) -> NDArray[np.int8]:
+    """Each player's stones, by row from the bottom and by column."""
+    if isinstance(game, Go):
+        stones, shape, stride = game.board(state)[:2], (game.size, game.size), game.grid().stride
+    else:
+        stones = state.occupied ^ state.newest, state.newest
+        shape, stride = (game.columns, game.rows), COLUMN_BITS
+    packed = b"".join(bits.to_bytes(32, "little") for bits in stones[:: 1 - 2 * game.player(state)])
+    bits = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").reshape(2, -1)
+    boards = bits[:, : shape[0] * stride].reshape(2, -1, stride)[..., : shape[1]]
+    return (boards if isinstance(game, Go) else boards.mT).astype(np.int8, order="C")
 
 
 def _cells(bits: int, stride: int) -> frozenset[Cell]:

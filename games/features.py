@@ -20,7 +20,7 @@ _USED, _GROUP = 0, 1
 
 @dataclass(frozen=True, eq=False)
 class FeatureList(Compilable):
-    """Groups of entries: the position's, then each move's. A removed feature `f` is entered as `~f`.
+    """Groups of entries: the position's, then each move's. A removed feature `f` is `~f`.
 
     A feature that is out of range, or for which there is no room, is left out.
     """

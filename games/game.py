@@ -4,15 +4,17 @@ import contextlib
 import itertools
 import math
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bandit_core import checks
 from bandit_core.checks import shown
-from bandit_core.compiled import Compilable, inline
+from bandit_core.compiled import Compilable
+from bandit_core.compiled.interop import as_floats, hash_of
 from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
 
@@ -22,43 +24,42 @@ State = TypeVar("State")
 Rewards: TypeAlias = tuple[float, ...]
 ActionBuffer: TypeAlias = NDArray[np.uint16]
 
+MOST_ACTIONS, MOST_PLAYERS = 2**16 - 1, 256
 _NO_RNG: Any = None
 _MOST_LINES = 1000
 _PLAIN_FEATURES = 1024  # with nothing better, a move is known by its action and its player
-_LONGEST_PLAYOUT = 10_000  # so that a game which can go on for ever still returns
-
-
-class Solution(NamedTuple):
-    is_solved: bool
-    value: float  # for the player to move
-    moves: int  # to the end of the game, at most
-    action: int
-    spent: int
-
-
-class SolverMemory(NamedTuple):
-    table: NDArray[np.int64]  # zeros at first, kept between calls, shared by threads; 2**n long
-    stack: NDArray[np.int64]  # 64 rows of 16, for one call
+_USUAL_HORIZON, _LONGEST_DISCOUNTED, _NEGLIGIBLE = 1000, 10_000, 1e-3
 
 
 @dataclass(frozen=True)
 class Game(Compilable, Generic[State]):
-    """A generative model: who moves, what they may do, and what follows, deterministically.
+    """A generative model: who moves, what they may do, and a sample of what follows.
 
-    Actions are whole numbers under 65,536, and *moves* are their names. A state is a tuple of
-    numbers or arrays. Each player's rewards over a game add up to between 0 and 1.
+    Actions are whole numbers under 65,536, and *moves* are their names. A state is a number or a
+    tuple of numbers and arrays. Rewards may be of any size, at any step.
 
     A game's rules are written once. The search compiles them, and the interpreter runs the same
-    methods for `position`, `moves` and `outcome`, which therefore never wait for the compiler.
+    methods for `position` and `moves`, which therefore never wait for the compiler.
     """
 
-    name: ClassVar[str]
+    name: ClassVar[str] = "game"
     players: ClassVar[int] = 2
     #: The most actions that one state can offer.
     max_actions: ClassVar[int]
-    #: Whether a step that does not end the game can pay. If not, the search does less work.
-    has_step_rewards: ClassVar[bool] = False
     discount: ClassVar[float] = 1.0
+    #: How many steps a search looks ahead, and a match lasts.
+    horizon: ClassVar[int | None] = None
+    is_duel: ClassVar[bool] = False
+    #: Whether the search may trust its indices. It checks those of users' games.
+    is_trusted: ClassVar[bool] = False
+    #: Simulations before the first look at the clock.
+    first_slice: ClassVar[int] = 16
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        cls.is_trusted = cls.__module__.startswith("games.")
+        if cls.name == Game.name and not cls.is_trusted:
+            cls.name = cls.__name__
 
     # What a game must define. All but the first are compiled.
 
@@ -80,62 +81,42 @@ class Game(Compilable, Generic[State]):
         """Play a legal action: the next state and each player's reward. May reuse the arrays."""
         raise NotImplementedError
 
-    def final_rewards(self, state: State) -> Rewards:
-        """What the last step of a finished game paid."""
-        raise NotImplementedError
-
     # What a game may offer to compiled code.
 
     def playout(
-        self, state: State, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+        self, state: State, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
     ) -> None:
         """Play an unfinished game out at random, adding each player's rewards to `returns`.
 
         For RAVE, call `trace.note(player, action)` at each move; without RAVE that costs nothing.
         """
         weight = 1.0
-        for _ in range(_LONGEST_PLAYOUT):
-            action = buffer[below(rng, self.list_actions(state, buffer))]
-            trace.note(self.player(state), widen(action))
-            state, rewards = self.advance(state, widen(action), rng)
+        for _ in range(steps):
+            action = widen(buffer[below(rng, self.checked_count(self.list_actions(state, buffer)))])
+            trace.note(self.player(state), action)
+            state, rewards = self.advance(state, action, rng)
             is_over = self.is_over(state)
-            if is_over or self.has_step_rewards:
-                add_rewards(returns, rewards, weight)
+            if is_over or not self.is_duel:
+                self.pay(rewards, returns, weight)
             if is_over:
                 return
             weight *= self.discount
-        if not self.has_step_rewards:
-            for player in range(self.players):
-                returns[player] = 1 / self.players  # cut off with no result: a draw
+        if self.is_duel:
+            returns[0] = returns[1] = 0.5
 
     def informed_playout(
-        self, state: State, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+        self, state: State, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
     ) -> None:
         """A `playout` that uses knowledge of the game."""
-        self.playout(state, buffer, returns, trace, rng)
+        self.playout(state, buffer, returns, trace, rng, steps)
 
     def sensible_actions(self, state: State, out: ActionBuffer) -> int:
         """`list_actions`, less any that are provably no better than one that is left."""
         return self.list_actions(state, out)
 
-    def priors(self, state: State, actions: ActionBuffer, out: Any) -> None:
-        """Write to each action's row of `out` the wins and losses that it should start with."""
-
     def transposition_key(self, state: State) -> int:
         """64 bits that only states with the same future share, or 0 to share with none."""
-        return 0
-
-    def solving_cost(self, state: State) -> float:
-        """About how many steps `solve` needs."""
-        return math.inf
-
-    def solve(self, state: State, memory: SolverMemory, budget: int, hurry: bool) -> Solution:
-        """Try to solve an unfinished state in `budget` steps; in a `hurry`, just its value."""
-        return Solution(False, 0.5, 0, 0, 0)
-
-    def estimate(self, state: State) -> float:
-        """A guess at the first player's result, strictly between 0 and 1, for alpha-beta."""
-        return 0.5
+        return hash_of(state) | 1
 
     # What a game may offer to contextual rules and `uct train`. Only `features` is compiled.
 
@@ -187,14 +168,9 @@ class Game(Compilable, Generic[State]):
 
     # The Python interface. It checks its arguments and never changes a state.
 
-    @property
-    def is_duel(self) -> bool:
-        """Whether two players share one point at the end, as solvers and value networks need."""
-        return self.players == 2 and not self.has_step_rewards and self.discount == 1
-
     def key(self, state: State) -> Hashable:
         """Equal for states with the same stones and player to move, however they came about."""
-        return state
+        return state if self.is_trusted else hash_of(state)
 
     def actions_between(self, earlier: State, later: State) -> list[int] | None:
         """The actions, at most two, that lead from one state to the other, if any do."""
@@ -213,35 +189,44 @@ class Game(Compilable, Generic[State]):
         if not isinstance(state, type(self.initial_state())):
             raise self._foreign_state(state)
 
-    def actions(self, state: State) -> list[int]:
+    def actions(self, state: State) -> list[Any]:
         """The legal actions; none once the game is over."""
         self.check_state(state)
         if self.is_over(state):
             return []
         buffer = np.empty(self.max_actions, np.uint16)
-        return buffer[: self.list_actions(state, buffer)].tolist()
+        return buffer[: self.checked_count(self.list_actions(state, buffer))].tolist()
 
     def moves(self, state: State) -> list[str]:
         """The legal moves as text; none once the game is over."""
         return [self.move_name(action) for action in self.actions(state)]
 
-    def outcome(self, state: State) -> Rewards | None:
-        """None while the game goes on, then 1, 0.5 or 0 for each player."""
-        self.check_state(state)
-        return self.final_rewards(state) if self.is_over(state) else None
+    def show(self, state: State) -> str:
+        return str(state)
 
-    def step(self, state: State, action: int, rng: Any = None) -> tuple[State, Rewards]:
-        """The state after `action`, and each player's reward."""
+    def action_named(self, state: State, move: str) -> Any:
+        return self.parse_move(str(move).strip())
+
+    def check_legal(self, state: State, action: Any) -> None:
         if action not in self.actions(state):
             over = self.is_over(state)
             raise ValueError("the game is over" if over else self.why_illegal(state, action))
+
+    def new_rng(self, seed: int | None) -> Any:
+        """The random source that `step` takes."""
+        return checks.seeded(seed)
+
+    def step(self, state: State, action: Any, rng: Any = None) -> tuple[State, Rewards]:
+        """The state after `action`, and each player's reward."""
+        self.check_legal(state, action)
+        rng = self.new_rng(None) if rng is None and not self.is_duel else rng
         return self.advance(self.copy(state, 1), int(action), rng)
 
-    def play(self, state: State, move: str) -> State:
+    def play(self, state: State, move: str, rng: Any = None) -> State:
         """The state after `move`, or a ValueError that gives the reason."""
-        return self.step(state, self.parse_move(str(move).strip()))[0]
+        return self.step(state, self.action_named(state, move), rng)[0]
 
-    def position(self, moves: str | Iterable[str] = "") -> State:
+    def position(self, moves: str | Iterable[str] = "", rng: Any = None) -> State:
         """The state after `moves`: a list, or one text with spaces or commas between them."""
         if not isinstance(moves, Iterable):
             raise ValueError(f"moves must be text or a list of moves, not {shown(moves)}")
@@ -250,8 +235,57 @@ class Game(Compilable, Generic[State]):
             self.split_moves(moves) if isinstance(moves, str) else moves, 1
         ):
             with numbered(number, move):
-                state = self.play(state, move)
+                state = self.play(state, move, rng)
         return state
+
+    # What the search asks of any game.
+
+    def look_ahead(self) -> int:
+        """The `horizon`, or else as far as rewards matter."""
+        if self.horizon is not None:
+            return checks.whole("horizon", self.horizon, 1, 10**9)
+        if self.discount == 1:
+            return _USUAL_HORIZON
+        steps = math.log(_NEGLIGIBLE) / math.log(max(self.discount, _NEGLIGIBLE))
+        return min(math.ceil(steps), _LONGEST_DISCOUNTED)
+
+    def for_search(self, memory_bytes: int) -> tuple["Game", int]:
+        """The game that one search is to compile, and the memory that is left for its tree."""
+        return self, memory_bytes
+
+    def enter(self, state: Any, seed: int) -> Any:
+        """The root of a new run, as compiled code takes it."""
+        return state
+
+    def own_actions(self, line: Sequence[int]) -> list[Any]:
+        """A line of actions from that root, as the caller knows them."""
+        return list(line)
+
+    def pay(self, rewards: Any, returns: Any, weight: float) -> None:
+        amounts = as_floats(rewards)
+        for player in range(len(amounts)):
+            returns[player] += weight * amounts[player]
+
+    def token(self, state: State, luck: int) -> int:
+        """What `recall` needs to reach `state` again; `luck` was the random source's word."""
+        return luck
+
+    def recall(self, state: State, action: int, token: int, rng: Random) -> State:
+        now, rng[0] = rng[0], token
+        state = self.advance(state, action, rng)[0]
+        rng[0] = now
+        return state
+
+    def checked_count(self, count: int) -> int:
+        if not (self.is_trusted or 0 < count <= self.max_actions):
+            raise ValueError("list_actions must count from 1 to max_actions: try uct check")
+        return count
+
+    def checked_player(self, state: State) -> int:
+        player = self.player(state)
+        if not (self.is_trusted or 0 <= player < self.players):
+            raise ValueError("player must be from 0 to players - 1: try uct check")
+        return player
 
     def _foreign_state(self, state: Any) -> ValueError:
         return ValueError(f"not a position of {self!r}: make one with position() or play()")
@@ -263,10 +297,4 @@ def numbered(number: int, move: Any) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"move {number} ({shown(move)}): {error}") from None
-
-
-@inline
-def add_rewards(returns: NDArray[np.float64], rewards: Rewards, weight: float) -> None:
-    for player in range(len(rewards)):
-        returns[player] += weight * rewards[player]
+        raise ValueError(f"move {number} ({shown(move)}): {error}") from error

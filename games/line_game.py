@@ -11,8 +11,9 @@ from bandit_core.compiled.bits import count_bits, lowest_bit, only_nth_bit, scra
 from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
 
+from .duel import Duel
 from .features import FeatureList
-from .game import ActionBuffer, Game, Rewards, add_rewards
+from .game import ActionBuffer, Rewards
 
 COLUMN_BITS = 8
 #: The steps between the cells of a line: up, across, and along both diagonals.
@@ -41,7 +42,7 @@ def fill(state: Stones, cell: int) -> Stones:
 
 
 @dataclass(frozen=True)
-class LineGame(Game[Stones]):
+class LineGame(Duel[Stones]):
     columns: ClassVar[int]
     rows: ClassVar[int]
     cells: ClassVar[int]
@@ -77,9 +78,8 @@ class LineGame(Game[Stones]):
             count += self.cell_of(state, action) & cells != 0
         return count
 
-    def advance(self, state: Stones, action: int, rng: Random) -> tuple[Stones, Rewards]:
-        state = fill(state, self.cell_of(state, action))
-        return state, self.final_rewards(state) if self.is_over(state) else (0.0, 0.0)
+    def next_state(self, state: Stones, action: int) -> Stones:
+        return fill(state, self.cell_of(state, action))
 
     def final_rewards(self, state: Stones) -> Rewards:
         # The line is looked for first, because the move that fills the board can also win.
@@ -87,14 +87,14 @@ class LineGame(Game[Stones]):
         return first, 1 - first
 
     def playout(
-        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
     ) -> None:
         while not self.is_over(state):
             cells = self.open_cells(state)
             cell = only_nth_bit(cells, below(rng, count_bits(cells)))
             trace.note(self.player(state), self.action_at(lowest_bit(cell)))
             state = fill(state, cell)
-        add_rewards(returns, self.final_rewards(state), 1.0)
+        self.pay(self.final_rewards(state), returns, 1.0)
 
     def transposition_key(self, state: Stones) -> int:
         return scramble(scramble(state.newest) ^ state.occupied)

@@ -17,7 +17,7 @@ def compiled_step(game, state, action, out, rng):
 
 
 def compiled_playout(game, state, out, returns, trace, rng):
-    game.playout(state, out, returns, trace, rng)
+    game.playout(state, out, returns, trace, rng, 0)
 
 
 class CompiledGo:

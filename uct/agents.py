@@ -1,4 +1,4 @@
-"""Games and agents from their specs, such as `go:size=7` and `ucb1:c=0.7,sims=10000`."""
+"""Games and agents from their specs, such as `go:size=7`, `nim.py:Nim` and `ucb1:sims=100`."""
 
 import functools
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 from bandit_core import RULES, checks, specs
 from games import GAMES, Game
+from games.loading import load_game, names_a_file
 
 from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover
 from .budget import MOST_SIMULATIONS, Budget
@@ -41,7 +42,11 @@ class Agent:
     def think(self, state: Any, progress: Progress | None = None) -> Result:
         return self.searcher.run(state, self.simulations, self.seconds, progress=progress)
 
-    def choose(self, state: Any) -> int:
+    def __call__(self, state: Any) -> Any:
+        """Its action, so that an agent can be the opponent in a Gymnasium environment."""
+        return self.think(state).action
+
+    def choose(self, state: Any) -> Any:
         """Just the action that `think` gives, for a state known to be sound and unfinished."""
         return self.searcher.choose(state, self._budget)
 
@@ -59,10 +64,10 @@ def make_game(spec: str) -> Game:
     >>> make_game("go:size=7,komi=9")
     Go(size=7, komi=9.0)
     """
-    return specs.build(spec, "game", GAMES)
+    return load_game(spec) if names_a_file(spec) else specs.build(spec, "game", GAMES)
 
 
-def make_agent(spec: str, game: Game, seed: int | None = None) -> Agent:
+def make_agent(spec: str, game: Any, seed: int | None = None) -> Agent:
     """
     >>> game = make_game("tic-tac-toe")
     >>> make_agent("thompson:sims=500", game, seed=0).think(game.position("a1 b1 a2")).move

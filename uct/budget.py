@@ -8,7 +8,6 @@ from bandit_core import checks
 
 MOST_SIMULATIONS = 2**31 - 1  # what an edge can count
 _SLICE_SECONDS = 0.004
-_FIRST_SLICE = 16
 _LARGEST_SLICE = 2**17  # the pace is no guide when work ends early
 _FASTEST_GROWTH = 64
 
@@ -24,10 +23,10 @@ class Budget:
             self.simulations = checks.whole("simulations", simulations, 1, MOST_SIMULATIONS)
         self.seconds = math.inf if seconds is None else checks.positive("seconds", seconds)
 
-    def slices(self, start: float) -> Iterator[int]:
+    def slices(self, start: float, first: int) -> Iterator[int]:
         """Amounts of work, each to be done before the next is asked for, until the time is up."""
         deadline = start + self.seconds
-        size, began = _FIRST_SLICE, perf_counter()
+        size, began = first, perf_counter()
         while True:
             yield size
             now = perf_counter()

@@ -33,6 +33,7 @@ class Nursery:
 
     def clear(self) -> None:
         self.tree.used[0] = 0
+        self._plan.chance.clear()
         self._plan.transpositions.clear(None)
 
     def follow(self, actions: list[int], deadline: float) -> None:

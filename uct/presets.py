@@ -5,9 +5,10 @@ from typing import Any
 from bandit_core import PUCT, UCB1
 from games import Game
 
-from .models.model import AUTO, find_model, is_built_in
+from .models.model import AUTO, find_model
 
 _ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True}
+_ONE_PLAYER = {"bellman": True, "transpositions": True, "expand_after": 0}
 _CONNECT_FOUR = {"exact": 3, "transpositions": True, "reuse": True}
 _GO = {"rave": 1000, "priors": 1, "expand_after": 4}
 _WITHOUT_MODEL: dict[str, dict[str, Any]] = {
@@ -22,8 +23,10 @@ _WITH_MODEL: dict[str, dict[str, Any]] = {
 
 
 def strongest_settings(game: Game, model: Any = AUTO) -> dict[str, Any]:
-    name = game.name if is_built_in(game) else ""
+    name = game.name if game.is_trusted and game.is_duel else ""
     settings = _ANY_GAME | {"solver": game.is_duel, "model": find_model(game, model)}
+    if game.players == 1:
+        return settings | _ONE_PLAYER
     if settings["model"] is None:
         return settings | _WITHOUT_MODEL.get(name, {})
     return settings | _WITH_MODEL.get(name, {"policy": PUCT(c=1.0)})

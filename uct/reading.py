@@ -1,15 +1,17 @@
 """Read the move, its rivals and the expected line out of a tree."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from bandit_core.compiled import derived
 from bandit_core.compiled.lanes import Lanes, load, maximum, where
+from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random
 from bandit_core.rule import Arms, Lens, Rule, best_arm
 from games import Game
 
 from .result import MoveStatistics, Result
-from .tree import NO_NODE, ROOT, Tree, blocks_for, decision_at, locate, node_size
+from .tree import MAX_DEPTH, NO_NODE, ROOT, Tree, blocks_for, decision_at, locate, node_size
 
 _BEYOND_VISITS = 2.0**34
 
@@ -38,7 +40,7 @@ class ProvenChoice(FinalChoice):
         return where(is_decided, rank * _BEYOND_VISITS, maximum(2 * arms.count + arms.mean, 0))
 
 
-def trace_line(game: Game, ranking: FinalChoice, tree: Tree, rng: Random) -> int:
+def trace_line(game: Game, ranking: FinalChoice, chance: Any, tree: Tree, rng: Random) -> int:
     """Write the actions of the best line to `tree.path`, and count them."""
     node, length = ROOT, 0
     while True:
@@ -47,12 +49,14 @@ def trace_line(game: Game, ranking: FinalChoice, tree: Tree, rng: Random) -> int
         place, lane = locate(node, size, edge)
         tree.path[length] = tree.blocks[place]["action"][lane]
         length += 1
-        node = tree.blocks[place]["child"][lane]
-        if node == NO_NODE or tree.blocks[node]["pulls"] == 0:
+        node = chance.only_child(widen(tree.blocks[place]["child"][lane]))
+        if node == NO_NODE or tree.blocks[node]["pulls"] == 0 or length == MAX_DEPTH:
             return length
 
 
-def summarise(game: Game, ranking: FinalChoice, tree: Tree, line: list[int]) -> Result:
+def summarise(
+    game: Game, compiled: Game, ranking: FinalChoice, tree: Tree, line: list[int]
+) -> Result:
     """The result of a tree whose best `line` of actions is known, less its effort."""
     root = tree.blocks[: blocks_for(edges := tree.blocks["edges"].item(ROOT))]
     actions, counts, totals = (root[row].ravel().tolist() for row in ("action", "count", "total"))
@@ -70,8 +74,13 @@ def summarise(game: Game, ranking: FinalChoice, tree: Tree, line: list[int]) -> 
         # A sure draw is better than a gamble that looks worse, or is proven to be no better.
         if exact.get(surest, 0) > (exact.get(chosen, 0) if is_proven else means[chosen] or 0):
             chosen, line = surest, [actions[surest]]
+    if not game.is_duel:
+        low, span = root["low"].item(0), root["high"].item(0) - root["low"].item(0)
+        means = [None if mean is None else low + span * mean for mean in means]
+        actions = [compiled.own_actions([action])[0] for action in actions[:edges]]
+        line = compiled.own_actions(line)
     moves = list(map(MoveStatistics, map(game.move_name, actions[:edges]), counts, means))
     best, weight = moves.pop(chosen), ranking.visit_weight
-    moves.sort(key=lambda move: 1 if move.mean is None else -weight * move.visits - move.mean)
+    moves.sort(key=lambda move: (move.mean is None, -weight * move.visits, -(move.mean or 0)))
     value, names = 0.5 if best.mean is None else best.mean, tuple(map(game.move_name, line))
     return Result(best.move, line[0], value, is_proven, 0, 0.0, (best, *moves), names)

@@ -1,4 +1,4 @@
-"""What a search found. Values are from 0 (a loss) to 1 (a win), for the player to move."""
+"""What a search found. Values are the mover's, in the game's units: in a duel, from 0 to 1."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
@@ -14,7 +14,7 @@ class MoveStatistics(NamedTuple):
 
 class Result(NamedTuple):
     move: str
-    action: int
+    action: Any
     value: float
     proven: bool  # if so, `value` is exact
     simulations: int  # how many really ran
@@ -27,9 +27,9 @@ class Result(NamedTuple):
 Progress: TypeAlias = Callable[[Result], None]
 
 
-def unranked_result(game: Game, state: Any, action: int) -> Result:
+def unranked_result(game: Game, state: Any, action: Any) -> Result:
     """The result of an agent that picks `action` and keeps no statistics on moves."""
     move = game.move_name(action)
     names = sorted(game.moves(state), key=lambda name: name != move)
     moves = tuple(MoveStatistics(name, 0, None) for name in names)
-    return Result(move, action, 0.5, False, 0, 0.0, moves, (move,))
+    return Result(move, action, 0.5 * game.is_duel, False, 0, 0.0, moves, (move,))

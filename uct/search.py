@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from bandit_core import UCB1, Rule, checks, specs
 from bandit_core.compiled import kernel
-from games import Game
+from games import as_game
 
 from .budget import MOST_SIMULATIONS, Budget
 from .enhancements import Enhancements
@@ -46,7 +46,7 @@ class Search(Searcher):
 
     def __init__(
         self,
-        game: Game,
+        game: Any,
         policy: Rule = _TEXTBOOK_POLICY,
         seed: int | None = None,
         *,
@@ -58,16 +58,20 @@ class Search(Searcher):
             raise ValueError(f"policy must be a rule such as UCB1(), not {checks.shown(policy)}")
         specs.check_keys("search", enhancements, KEYWORDS)
         self._policy = policy.for_tree()
-        self._options = options = Enhancements(**enhancements).settled(game, policy)
-        if options.solver:
-            self._ranking = ProvenChoice()
+        self._options = options = Enhancements(**enhancements).settled(self.game, policy)
+        if options.solver or options.bellman:
+            self._ranking = ProvenChoice() if options.solver else FinalChoice(visit_weight=0.0)
         memory = int(checks.number("memory_mb", memory_mb, 0.01, 500_000) * 2**20)
+        self._compiled, memory = self.game.for_search(memory)
         table_bytes = min(memory // 16, _LARGEST_TABLE_BYTES)
-        self._plans = options.plans(game, policy, table_bytes)
-        memory -= table_bytes * (bool(options.exact) + options.transpositions)
-        self._dtype = block_type(self._policy, options.block_fields)
+        outcome_bytes = 0 if self.game.is_duel else memory // 3
+        chance = options.chance(self.game, outcome_bytes)
+        self._plans = options.plans(self._compiled, policy, chance, table_bytes)
+        memory -= outcome_bytes + table_bytes * (bool(options.exact) + options.transpositions)
+        self._dtype = block_type(self._policy, options.block_fields(self.game))
         self._capacity = memory // self._dtype.itemsize // (2 if options.keeps_nodes else 1)
-        if self._capacity < blocks_for(game.max_actions) * (8 if options.reclaim else 1):
+        self._largest_node = blocks_for(self._compiled.max_actions)
+        if self._capacity < self._largest_node * (8 if options.reclaim else 1):
             raise ValueError(f"memory_mb={memory_mb} is too little for this game and search")
         self._nursery: Nursery | None = None
         self._last_root: Any = None  # the state whose tree can be kept
@@ -75,9 +79,9 @@ class Search(Searcher):
         self._helpers: ThreadPoolExecutor | None = None
 
     @classmethod
-    def best(cls, game: Game, seed: int | None = None, threads: int = 1, **settings: Any) -> Self:
+    def best(cls, game: Any, seed: int | None = None, threads: int = 1, **settings: Any) -> Self:
         """The strongest search that we have measured for `game`; `settings` override its own."""
-        strongest = strongest_settings(game, settings.pop("model", AUTO))
+        strongest = strongest_settings(as_game(game), settings.pop("model", AUTO))
         if "c" in settings:
             strongest["policy"] = replace(strongest["policy"], c=settings.pop("c"))
         return cls(game, seed=seed, threads=threads, **strongest | settings)
@@ -91,12 +95,10 @@ class Search(Searcher):
         """The size of the last run's tree."""
         return self._nursery.used_bytes if self._nursery else 0
 
-    def choose(self, state: Any, budget: Budget) -> int:
+    def choose(self, state: Any, budget: Budget) -> Any:
         if self._options.solver:
             return super().choose(state, budget)
-        tree = self.grow(state, budget)
-        self._kernels[1](self.game, self._ranking, tree, self._rng.copy())
-        return tree.path.item(0)
+        return self._compiled.own_actions(self._best_line(self.grow(state, budget))[:1])[0]
 
     def grow(self, state: Any, budget: Budget) -> Tree:
         """The tree of a run, valid until the next, for a state known to be sound and unfinished."""
@@ -128,19 +130,20 @@ class Search(Searcher):
         self, state: Any, budget: Budget, progress: Progress | None
     ) -> tuple[Nursery, int, float]:
         """The tree, the number of simulations, and the time at which they started."""
-        game, options, nursery = self.game, self._options, self._room_for(budget)
-        scratch, plan = game.copy(state, MAX_DEPTH), self._plans[0]
+        game, options, nursery = self._compiled, self._options, self._room_for(budget)
+        root, plan = game.enter(state, self._rng.item()), self._plans[0]
+        scratch = game.copy(root, MAX_DEPTH)
         self._kernels = self._kernels or (
             kernel(
-                simulate, game, self._policy, plan, nursery.tree, state, scratch, self._rng, 1, 1
+                simulate, game, self._policy, plan, nursery.tree, root, scratch, self._rng, 1, 1
             ),
-            kernel(trace_line, game, self._ranking, nursery.tree, self._rng),
+            kernel(trace_line, game, self._ranking, plan.chance, nursery.tree, self._rng),
         )
         start = reported = perf_counter()
         most = self._take_root(nursery, state, budget, start)
         done = 0
-        for work in budget.slices(start):
-            arguments = game, self._policy, plan, nursery.tree, state, scratch, self._rng
+        for work in budget.slices(start, game.first_slice):
+            arguments = game, self._policy, plan, nursery.tree, root, scratch, self._rng
             if options.threads > 1 and done:
                 done += self._run_together(arguments, most - done, work)
             else:
@@ -157,10 +160,12 @@ class Search(Searcher):
     def _room_for(self, budget: Budget) -> Nursery:
         needed, keeps_nodes = self._capacity, self._options.keeps_nodes
         if not keeps_nodes:
-            needed = min(needed, (budget.simulations + 1) * blocks_for(self.game.max_actions))
+            needed = min(needed, (budget.simulations + 2) * self._largest_node)
         if self._nursery is None or len(self._nursery.tree.blocks) < needed:
             self._nursery = None  # freed first, so that the cap holds
-            self._nursery = Nursery(self.game, self._plans[0], self._dtype, needed, keeps_nodes)
+            self._nursery = Nursery(
+                self._compiled, self._plans[0], self._dtype, needed, keeps_nodes
+            )
         return self._nursery
 
     def _take_root(self, nursery: Nursery, state: Any, budget: Budget, start: float) -> int:
@@ -201,12 +206,14 @@ class Search(Searcher):
             plan.sharing.stop[0] = 0
         return done + sum(helper.result() for helper in helpers)
 
-    def _result(self, state: Any, nursery: Nursery, simulations: int, start: float) -> Result:
+    def _best_line(self, tree: Tree) -> list[int]:
         # Ties draw from a copy of the stream, so that watching a search does not change it.
-        length = self._kernels[1](self.game, self._ranking, nursery.tree, self._rng.copy())
-        result = summarise(
-            self.game, self._ranking, nursery.tree, nursery.tree.path[:length].tolist()
-        )
+        reading = self._compiled, self._ranking, self._plans[0].chance, tree, self._rng.copy()
+        return tree.path[: self._kernels[1](*reading)].tolist()
+
+    def _result(self, state: Any, nursery: Nursery, simulations: int, start: float) -> Result:
+        line = self._best_line(nursery.tree)
+        result = summarise(self.game, self._compiled, self._ranking, nursery.tree, line)
         moves = result.moves
         if self._options.prune:
             pruned = set(self.game.moves(state)).difference(move.move for move in moves)

@@ -4,7 +4,8 @@ import threading
 from typing import Any
 
 from bandit_core import checks
-from games import Game
+from games import as_game
+from games.check import check_compiled
 
 from .budget import Budget
 from .result import Progress, Result
@@ -13,10 +14,10 @@ from .result import Progress, Result
 class Searcher:
     """Chooses moves in one game. Each `run` goes on along the random stream that `seed` starts."""
 
-    def __init__(self, game: Game, seed: int | None = None) -> None:
-        if not isinstance(game, Game):
-            raise ValueError(f"game must be a game such as ConnectFour(), not {checks.shown(game)}")
-        self.game = game
+    def __init__(self, game: Any, seed: int | None = None) -> None:
+        self.game = as_game(game)
+        if not self.game.is_trusted:
+            check_compiled(self.game)
         self._rng = checks.seeded(seed)
         self._running = threading.Lock()
 
@@ -47,7 +48,7 @@ class Searcher:
         finally:
             self._running.release()
 
-    def choose(self, state: Any, budget: Budget) -> int:
+    def choose(self, state: Any, budget: Budget) -> Any:
         """The action that `run` gives, without its checks and its report."""
         return self._search(state, budget, None).action
 

@@ -11,13 +11,13 @@ from typing import Any
 
 from bandit_core.compiled import inline
 from bandit_core.compiled.lanes import ALL_LANES, LANES
-from bandit_core.compiled.memory import clear_record, widen
+from bandit_core.compiled.memory import clear_record
 from bandit_core.compiled.random import Random
 from bandit_core.rule import Rule
 from games import Game
 
 from .enhancements import Plan
-from .tree import MAX_DEPTH, NO_NODE, ROOT, Tree, is_full, locate, node_size
+from .tree import MAX_DEPTH, NO_NODE, ROOT, Tree, is_full, locate, node_size, returns_row
 
 
 def simulate(
@@ -58,18 +58,19 @@ def descend(
     node, depth, patience = ROOT, 0, plan.expand_after
     while True:
         size = node_size(game, tree.blocks[node]["edges"])
-        edge, action, child = plan.sharing.enter(rule, plan.lens, tree, node, size, depth, rng)
-        state, rewards = game.advance(state, action, rng)
-        tree.path[depth] = node
-        if game.has_step_rewards:
-            set_rewards(tree.returns[depth], rewards)
+        taken = plan.sharing.enter(rule, plan.lens, tree, node, size, depth, rng)
+        edge, tree.path[depth] = taken[0], node
+        state, child = plan.chance.step(game, rule, plan, tree, depth, taken, state, rng)
         depth += 1
+        if plan.chance.is_at_horizon(depth):
+            break
         if plan.solver.settles(game, plan, tree, node, edge, child, state):
             break
         if child == NO_NODE:
             place, lane = locate(node, size, edge)
-            visits = tree.blocks[place]["count"][lane] - plan.sharing.counts_ahead
-            if game.is_over(state) or visits < patience or depth == MAX_DEPTH:
+            visits = plan.chance.earlier_visits(tree.blocks[place], lane, depth - 1)
+            is_young = visits - plan.sharing.counts_ahead < patience
+            if game.is_over(state) or is_young or depth == MAX_DEPTH:
                 break
             child = expand(game, rule, plan, tree, node, edge, state, depth, rng)
             patience = max(patience, 1)  # one new node a simulation
@@ -90,27 +91,26 @@ def evaluate(game: Game, plan: Plan, tree: Tree, leaf: Any, depth: int, rng: Ran
         return
     if not game.is_over(leaf):
         if plan.leaves.share() < 1:
-            plan.playouts.play(game, leaf, tree.actions, returns, plan.rave, rng)
+            steps = plan.chance.steps_left(depth)
+            plan.playouts.play(game, leaf, tree.actions, returns, plan.rave, rng, steps)
         plan.leaves.blend(game, plan, tree, depth, returns)
-    elif not game.has_step_rewards:
-        set_rewards(returns, game.final_rewards(leaf))
+    else:
+        plan.chance.end(game, leaf, returns)
 
 
 @inline
 def back_up(game: Game, rule: Rule, plan: Plan, tree: Tree, depth: int, rng: Random) -> None:
     """Pay each edge of the path the return of the player who chose it, and choose again."""
-    if game.has_step_rewards:
-        for level in range(depth - 1, -1, -1):
-            for player in range(game.players):
-                tree.returns[level, player] += game.discount * tree.returns[level + 1, player]
+    levels = plan.chance.sum_returns(game, rule, plan, tree, depth, rng)
     plan.rave.back_up(game, plan, tree, depth)
-    plan.advice.learn(game, tree, depth)
+    plan.advice.learn(game, plan, tree, depth)
     sure = plan.solver.sure_above(game, plan, tree, depth)
-    for level in range(depth):
+    for level in range(levels):
         node = tree.path[level]
         head = tree.blocks[node]
         reward = tree.returns[1 if level < sure else returns_row(game, level), head["player"]]
         size = node_size(game, head["edges"])
+        reward = plan.chance.scaled(rule, tree, node, size, reward)
         if size == 1:  # as most nodes are; given as a constant, that removes every loop
             plan.sharing.update(rule, plan.lens, tree, node, 1, level, reward, rng)
         else:
@@ -132,14 +132,14 @@ def expand(
     """Give an edge its node; NO_NODE if the tree is full."""
     place, lane = locate(node, node_size(game, tree.blocks[node]["edges"]), edge)
     plan.sharing.lock(tree, node)
-    child = widen(tree.blocks[place]["child"][lane])  # another thread may have been first
+    child = plan.chance.child(tree.blocks[place], lane)  # another thread may have been first
     if child == NO_NODE:
         key = plan.transpositions.key(game, state, depth)
         child = plan.transpositions.find(tree, key)
         if child == NO_NODE:
             child = add_node(game, rule, plan, tree, state, rng)
             plan.transpositions.enter(tree, key, child)
-        tree.blocks[place]["child"][lane] = child
+        plan.chance.attach(tree.blocks[place], lane, depth - 1, child)
     plan.sharing.unlock(tree, node)
     return child
 
@@ -149,7 +149,7 @@ def add_node(game: Game, rule: Rule, plan: Plan, tree: Tree, state: Any, rng: Ra
     """A node for an unfinished state; NO_NODE if none fits."""
     if is_full(tree):
         return NO_NODE
-    edges = plan.actions.list(game, state, tree.actions)
+    edges = game.checked_count(plan.actions.list(game, state, tree.actions))
     size = node_size(game, edges)
     node = plan.sharing.claim(tree, size)
     if node + size > len(tree.blocks):
@@ -160,18 +160,6 @@ def add_node(game: Game, rule: Rule, plan: Plan, tree: Tree, state: Any, rng: Ra
         block["available"] = ALL_LANES >> max((row + 1) * LANES - edges, 0)
         for lane in range(LANES):
             block["action"][lane] = tree.actions[row * LANES + lane]
-    tree.blocks[node]["edges"], tree.blocks[node]["player"] = edges, game.player(state)
+    tree.blocks[node]["edges"], tree.blocks[node]["player"] = edges, game.checked_player(state)
     plan.lens.open_node(game, rule, tree, node, state, rng)
     return node
-
-
-@inline
-def returns_row(game: Game, depth: int) -> int:
-    """The row for the rewards from `depth` on. Without step rewards, one serves all depths."""
-    return depth if game.has_step_rewards else 0
-
-
-@inline
-def set_rewards(returns: Any, rewards: Any) -> None:
-    for player in range(len(rewards)):
-        returns[player] = rewards[player]

@@ -57,7 +57,7 @@ def new_tree(game: Game, dtype: np.dtype[Any], capacity: int) -> Tree:
         blocks=aligned((capacity,), dtype),
         used=np.zeros(1, np.uint32),
         path=np.empty(MAX_DEPTH, np.uint32),
-        returns=np.empty((MAX_DEPTH + 1, game.players)),
+        returns=np.zeros((MAX_DEPTH + 1, game.players)),
         actions=np.zeros(blocks_for(game.max_actions) * LANES, np.uint16),
         scores=np.empty((blocks_for(game.max_actions), LANES)),
     )
@@ -84,6 +84,12 @@ def is_full(tree: Tree) -> bool:
 def node_size(game: Game, edges: int) -> int:
     """A node's length in blocks. The constant bounds let the compiler drop or unroll its loops."""
     return min(max(blocks_for(edges), 1), blocks_for(game.max_actions))
+
+
+@inline
+def returns_row(game: Game, depth: int) -> int:
+    """The row for the rewards from `depth` on. A duel pays only at its end, so one serves all."""
+    return 0 if game.is_duel else depth
 
 
 @inline

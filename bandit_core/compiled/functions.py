@@ -11,6 +11,7 @@ from numba.extending import lower_builtin, register_jitable, type_callable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+PACKAGES = ("bandit_core", "games", "uct")
 # Without Numba's runtime there is no reference counting, and so no allocating either.
 JIT_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -43,7 +44,7 @@ class _InlineOnlyCompiler(Compiler):
         self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), "inline")
 
 
-INLINE_OPTIONS = {
+_INLINE_OPTIONS = {
     **JIT_OPTIONS,
     "forceinline": True,
     "no_cpython_wrapper": True,
@@ -51,9 +52,15 @@ INLINE_OPTIONS = {
 }
 
 
+def options_for(function: Callable[..., Any]) -> dict[str, Any]:
+    """A slip in a user's code raises an IndexError. Only ours runs unchecked."""
+    is_ours = function.__module__.partition(".")[0] in PACKAGES
+    return _INLINE_OPTIONS | ({} if is_ours else {"boundscheck": True})
+
+
 def inline(function: Function) -> Function:
     """Let compiled code call `function`, which stays an ordinary function in the interpreter."""
-    register_jitable(**INLINE_OPTIONS)(function)
+    register_jitable(**options_for(function))(function)
     return function
 
 

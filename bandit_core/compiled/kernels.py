@@ -13,9 +13,11 @@ import numpy as np
 from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
 
 from . import cache
+from .errors import explained
 from .fingerprint import fingerprint
 from .functions import JIT_OPTIONS, Function
 from .objects import Compilable, compiled_fields
@@ -53,7 +55,7 @@ def _kind(value: Any) -> Hashable:
 
 @contextlib.contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """The compiler makes millions of objects, and looking through them takes an eighth of its time."""
+    """Looking through the compiler's millions of objects would take an eighth of its time."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -74,8 +76,11 @@ def _load_or_compile(function: Callable[..., Any], examples: tuple[Any, ...]) ->
         return CompileResult._rebuild(context, *pickle.loads(stored))
     _log.info("compiling %s", function.__name__)
     dispatcher = numba.njit(nogil=True, **JIT_OPTIONS)(function)
-    with _no_garbage_collection():
-        dispatcher.compile(signature)
+    try:
+        with _no_garbage_collection():
+            dispatcher.compile(signature)
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        raise explained(error) from None
     compiled = dispatcher.overloads[signature]
     if not compiled.library.has_dynamic_globals:  # such code holds this process's addresses
         cache.write(name, serialize.dumps(compiled._reduce()))

@@ -12,7 +12,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import NativeValue, lower_builtin, models, register_model, typeof_impl, unbox
 
 from .fingerprint import fingerprint
-from .functions import INLINE_OPTIONS
+from .functions import options_for
 
 #: Metadata for a field that stays behind in Python.
 PYTHON_ONLY = {"compiled": False}
@@ -103,7 +103,7 @@ def _method_template(method: Callable[..., Any]) -> type:
 
     class Call(AbstractTemplate):
         key = (_ObjectType, method)
-        dispatcher = njit(**INLINE_OPTIONS)(method)  # its type holds it only weakly
+        dispatcher = njit(**options_for(method))(method)  # its type holds it only weakly
 
         def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             given = (self.this, *map(types.unliteral, args))

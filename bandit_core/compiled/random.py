@@ -24,12 +24,19 @@ _BITS_OF_ONE = 0x3FF0000000000000
 
 def below(rng: Random, bound: int) -> int:
     """A whole number from 0 to `bound` - 1, for a bound under 2**31."""
-    raise compiled_only()
+    return (_draw(rng) >> 32) * int(bound) >> 32
 
 
 def uniform(rng: Random) -> float:
     """A number strictly between 0 and 1."""
-    raise compiled_only()
+    return ((_draw(rng) >> 12) + 0.5) / 2**52
+
+
+def _draw(rng: Random) -> int:
+    """The interpreter's `_next_word`."""
+    counter = rng[0] = (rng.item() + _INCREMENT) % 2**64
+    high, low = divmod(counter * (counter ^ _SALT), 2**64)
+    return high ^ low
 
 
 def uniform_lanes(rng: Random) -> Lanes:

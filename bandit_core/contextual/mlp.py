@@ -59,7 +59,9 @@ class MLP(Part):
         for start in range(0, outputs - RUN + 1, RUN):
             total = load_run(layer[inputs], start)
             for first in range(0, inputs, 2 * RUN):  # most rectified units are 0, and are skipped
-                rows = not_zero(load_run(below, first)) | not_zero(load_run(below, first + RUN)) << RUN
+                rows = (
+                    not_zero(load_run(below, first)) | not_zero(load_run(below, first + RUN)) << RUN
+                )
                 rows &= (2 << min(inputs - first, 2 * RUN) - 1) - 1
                 while rows:
                     row = np.uint64(first + lowest_bit(rows))

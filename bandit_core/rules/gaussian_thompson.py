@@ -42,3 +42,6 @@ class GaussianThompson(Rule):
 
     def learn(self, block: Block, lane: int, reward: float) -> None:
         add_at(block["own_deviation"], lane, added_deviation(block, lane, reward))
+
+    def rescale(self, block: Block, gain: float, shift: float) -> None:
+        store(block["own_deviation"], gain * gain * load(block["own_deviation"]))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .. import checks
-from ..compiled.lanes import Lanes, add_at, load, maximum, minimum, sqrt
+from ..compiled.lanes import Lanes, add_at, load, maximum, minimum, sqrt, store
 from ..compiled.random import Random
 from ..lane_math import log_count
 from ..rule import Arms, Block, Rule
@@ -34,3 +34,7 @@ class UCBTuned(Rule):
 
     def learn(self, block: Block, lane: int, reward: float) -> None:
         add_at(block["squares"], lane, reward * reward)
+
+    def rescale(self, block: Block, gain: float, shift: float) -> None:
+        cross = shift * (2 * gain * load(block["total"]) + shift * load(block["count"]))
+        store(block["squares"], gain * gain * load(block["squares"]) + cross)

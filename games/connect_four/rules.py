@@ -9,10 +9,19 @@ import numpy as np
 from bandit_core.compiled.bits import count_bits, lowest_bit, only_nth_bit
 from bandit_core.compiled.random import Random, below
 
-from ..game import ActionBuffer, Solution, SolverMemory, add_rewards
+from ..duel import Solution, SolverMemory
+from ..game import ActionBuffer
 from ..line_game import COLUMN_BITS, LineGame, Stones, fill
 from .solver import solve
-from .tactics import BOTTOM_ROW, CELLS, column_cells, half_threats, landing_cells, sensible_cells, threats
+from .tactics import (
+    BOTTOM_ROW,
+    CELLS,
+    column_cells,
+    half_threats,
+    landing_cells,
+    sensible_cells,
+    threats,
+)
 
 _SOLVING_COSTS = 0.2 * 1.6 ** np.arange(43)  # by the number of empty cells
 _NAMES = tuple("1234567")
@@ -49,7 +58,7 @@ class ConnectFour(LineGame):
         return self.actions_into(state, cells, out)
 
     def informed_playout(
-        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
     ) -> None:
         """Takes wins, blocks, and plays under a threat, even its own, only when it has to."""
         own = threats(state.newest ^ state.occupied, state.occupied)
@@ -63,7 +72,7 @@ class ConnectFour(LineGame):
             if cell & own:
                 break
             own = opposing & ~cell
-        add_rewards(returns, self.final_rewards(state), 1.0)
+        self.pay(self.final_rewards(state), returns, 1.0)
 
     def planes(self, mover: int, other: int) -> tuple[int, ...]:
         occupied = mover | other

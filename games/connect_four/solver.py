@@ -11,7 +11,7 @@ from bandit_core.compiled import inline
 from bandit_core.compiled.bits import count_bits, lowest_bit
 from bandit_core.compiled.memory import prefetch
 
-from ..game import Solution, SolverMemory
+from ..duel import Solution, SolverMemory
 from ..line_game import COLUMN_BITS
 from .tactics import CELLS, column_cells, landing_cells, safe_cells, sensible_cells, threats
 

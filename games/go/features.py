@@ -1,4 +1,4 @@
-"""A Go position after a move, as features: the stones, and above all the new stone's surroundings."""
+"""A Go position after a move, as features: the stones, and the new stone's surroundings."""
 
 import itertools
 from typing import Any
@@ -51,7 +51,7 @@ def describe(game: Any, state: Any, actions: Any, surveyed: Any, out: FeatureLis
         out.add_bits(_BOARD + number * plane, planes[number])
     out.add(_COLOUR + state.player)
     outside = empty & ~reach(grid, other, empty), empty & ~reach(grid, own, empty)
-    sets = surveyed + outside + (beside(grid, board.ko),)  # noqa: RUF005
+    sets = surveyed + outside + (beside(grid, board.ko),)
     latest = game.last_stone(state), game.stone_before_last(state)
     for action in actions:
         out.next_move()

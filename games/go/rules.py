@@ -22,8 +22,9 @@ from bandit_core.compiled.bits import (
 from bandit_core.compiled.memory import copy_array, widen
 from bandit_core.compiled.random import Random
 
+from ..duel import Duel
 from ..features import FeatureList
-from ..game import ActionBuffer, Game, Rewards, add_rewards
+from ..game import ActionBuffer, Rewards
 from . import features
 from .board import (
     STRIDES,
@@ -70,7 +71,7 @@ class GoState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Go(Game[GoState]):
+class Go(Duel[GoState]):
     """Actions are `row * size + column`, then pass. Moves are GTP's: `E5`, no letter I, `pass`.
 
     Two passes in a row end the game, and every stone still on the board counts as alive.
@@ -121,7 +122,7 @@ class Go(Game[GoState]):
         out[count] = self.size * self.size
         return count + 1
 
-    def advance(self, state: GoState, action: int, rng: Random) -> tuple[GoState, Rewards]:
+    def next_state(self, state: GoState, action: int) -> GoState:
         if action == self.size * self.size:
             board, passes = pass_turn(self.board(state)), state.passes + 1
         else:
@@ -132,27 +133,38 @@ class Go(Game[GoState]):
         store_bits(state.history[turn, 1 - player], board.other)
         store_bits(state.history[turn, _ATARI], board.atari)
         store_bits(state.history[turn, _KO], board.ko)
-        state = GoState(state.size, player, passes, turn, state.history, state.chains)
-        return state, self.final_rewards(state) if passes == 2 else (0.0, 0.0)
+        return GoState(state.size, player, passes, turn, state.history, state.chains)
 
     def final_rewards(self, state: GoState) -> Rewards:
         return _rewards(self.score(state))
 
     def playout(
-        self, state: GoState, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+        self,
+        state: GoState,
+        buffer: ActionBuffer,
+        returns: Any,
+        trace: Any,
+        rng: Random,
+        steps: int,
     ) -> None:
         board, player = play_out(self, self.light, state, trace, rng)
-        add_rewards(returns, _rewards(self.black_margin(board, player)), 1.0)
+        self.pay(_rewards(self.black_margin(board, player)), returns, 1.0)
 
     def informed_playout(
-        self, state: GoState, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random
+        self,
+        state: GoState,
+        buffer: ActionBuffer,
+        returns: Any,
+        trace: Any,
+        rng: Random,
+        steps: int,
     ) -> None:
         board, player = play_out(self, self.informed, state, trace, rng)
         margin = self.black_margin(board, player)
         # The margin counts a little, so that play stays sensible once the game is decided.
         by_margin = 0.5 + 0.5 * margin / (abs(margin) + 2 * self.size)
         black = (1 - _MARGIN_SHARE) * _rewards(margin)[0] + _MARGIN_SHARE * by_margin
-        add_rewards(returns, (black, 1 - black), 1.0)
+        self.pay((black, 1 - black), returns, 1.0)
 
     def priors(self, state: GoState, actions: ActionBuffer, out: Any) -> None:
         grid, board = self.grid(), self.board(state)
@@ -251,7 +263,7 @@ class Go(Game[GoState]):
                 state = self.with_turn(state, colour)
                 if action == self.size**2 or action not in self.actions(state):
                     raise ValueError(f"cannot set up the stones: {self.why_illegal(state, action)}")
-                state, _ = self.advance(state, action, None)  # type: ignore[arg-type]
+                state = self.next_state(state, action)
                 placed.add(action)
         if self.stones(state) != placed:
             raise ValueError("cannot set up the stones: some would have no liberty")

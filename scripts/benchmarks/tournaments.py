@@ -50,7 +50,7 @@ def _peer(seed: int, games: int = 100) -> float:
     """From the same openings."""
     book, start = Book(ConnectFour(), 4, seed), time.perf_counter()
     for number in range(games):
-        state = peer_state(ConnectFour(), list(book.opening(number // 2)[1]))
+        state = peer_state(ConnectFour(), [int(move) - 1 for move in book.opening(number // 2)[1]])
         bots = [peer_bot(state, 1000, 2 * number + side) for side in (0, 1)]
         while not state.is_terminal():
             state.apply_action(bots[state.current_player()].step(state))

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from games import Game
+from games import Duel, Game
 
 
 @dataclass(frozen=True)
-class Counting(Game):
+class Counting(Duel):
     """A state is (number, player to move), and the actions are 0 to `choices` - 1."""
 
     def initial_state(self):
@@ -23,10 +23,6 @@ class Counting(Game):
             out[action] = action
         return self.choices(state)
 
-    def advance(self, state, action, rng):
-        state = self.follow(state, action)
-        return state, self.final_rewards(state) if self.is_over(state) else (0.0, 0.0)
-
 
 @dataclass(frozen=True)
 class Nim(Counting):
@@ -41,7 +37,7 @@ class Nim(Counting):
     def choices(self, state):
         return min(state[0], 3)
 
-    def follow(self, state, action):
+    def next_state(self, state, action):
         return state[0] - action - 1, 1 - state[1]
 
     def is_over(self, state):
@@ -62,7 +58,7 @@ class Trap(Counting):
     def choices(self, state):
         return 2 if state[0] == 0 else self.follow_ups
 
-    def follow(self, state, action):
+    def next_state(self, state, action):
         if state[0] == 0:
             return (1 if action else 2), 0
         return (4 if action == self.follow_ups - 1 else 3), 0
@@ -81,28 +77,27 @@ class Shuttle(Counting):
 
     name, max_actions = "shuttle", 1
 
-    def follow(self, state, action):
+    def next_state(self, state, action):
         return 1 - state[0], 1 - state[1]
 
     def is_over(self, state):
         return False
 
     def final_rewards(self, state):
-        return 0.0, 0.0
+        return 0.5, 0.5
 
 
 @dataclass(frozen=True)
-class Harvest(Counting):
+class Harvest(Game):
     """Three players, uneven turns, a reward at every step, and a discount."""
 
     name, max_actions = "harvest", 11
-    players, has_step_rewards, discount = 3, True, 0.5
+    players, discount = 3, 0.5
+    initial_state, player = Counting.initial_state, Counting.player
+    choices, list_actions = Counting.choices, Counting.list_actions
 
     def is_over(self, state):
         return state[0] >= 30
-
-    def final_rewards(self, state):
-        return 0.0, 0.0, 0.0
 
     def advance(self, state, action, rng):
         crop = (state[0] * 7 + action * 5) % 16 / 64

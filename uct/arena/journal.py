@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import json
+import math
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from .sprt import SPRT
 
 _FORMAT, _VERSION = "tournament", 1
 _HEADER_START = json.dumps({"format": _FORMAT})[:-1].encode()
-_LONGEST_LINE = 2**22
+_LONGEST_LINE = 2**24
 _DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
 
@@ -52,7 +53,8 @@ class Journal:
                     and record.result in (0, 0.5, 1)
                     and tuple(record.players) == settings.seats(record.number)
                     and [0 <= seconds < 1e12 for seconds in record.seconds] == [True, True]
-                    and abs(record.margin or 0) < float("inf")
+                    and all(map(math.isfinite, [record.margin or 0, *(record.returns or ())]))
+                    and len(record.returns or (0, 0)) == settings.players
                 )
             except _DAMAGE:
                 is_sound = False

@@ -5,10 +5,14 @@ import random
 import statistics
 from typing import Any
 
+import numpy as np
+
 from games import Game
+from games.match import Match
 
 _ENOUGH = 2000  # lines of play
 _LARGEST_BOOK = 10_000
+_LUCK_TRIALS = 200
 _MOST_MISSES = 500  # in a row, after which there are taken to be no new positions
 
 
@@ -17,12 +21,14 @@ class Book:
 
     def __init__(self, game: Game, length: int, seed: int) -> None:
         self._game, self._length, self._random = game, length, random.Random(seed)
-        self._lines: list[tuple[int, ...]] = []
+        self._lines: list[tuple[str, ...]] = []
         self._positions: set[Any] = set()
         self._misses = 0
+        if length and _has_luck(game, length):
+            raise ValueError("this game's own luck varies its openings: use no opening moves")
 
-    def opening(self, round_number: int) -> tuple[int, tuple[int, ...]]:
-        """The number of a round's opening, and its actions."""
+    def opening(self, round_number: int) -> tuple[int, tuple[str, ...]]:
+        """The number of a round's opening, and its moves."""
         while (
             len(self._lines) <= min(round_number, _LARGEST_BOOK - 1) and self._misses < _MOST_MISSES
         ):
@@ -44,14 +50,27 @@ def usual_length(game: Game) -> int:
     choices, rng = len(game.actions(game.initial_state())), random.Random(0)
     needed = math.ceil(math.log(_ENOUGH) / math.log(max(choices, 2)))
     lengths = [len(_random_line(game, 4 * needed, rng)[0]) for _ in range(10)]
-    return min(needed, round(statistics.mean(lengths) / 4))
+    length = min(needed, round(statistics.mean(lengths) / 4))
+    return 0 if game.players != 2 or _has_luck(game, length) else length
 
 
-def _random_line(game: Game, length: int, rng: random.Random) -> tuple[tuple[int, ...], Any]:
-    state, line = game.copy(game.initial_state(), length), list[int]()
-    while len(line) < length and (actions := game.actions(state)):
-        if len(actions) > 1 and game.move_name(actions[-1]) == "pass":
+def _has_luck(game: Game, length: int) -> bool:
+    """Whether an opening of `length` moves may draw from the random source."""
+    rng, chooser = game.new_rng(0), random.Random(0)
+    for _ in range(0 if game.is_duel else _LUCK_TRIALS):
+        state = game.initial_state()
+        for _ in range(length):
+            if actions := game.actions(state):
+                state = game.step(state, chooser.choice(actions), rng)[0]
+    if isinstance(rng, np.random.Generator):
+        return rng.bit_generator.state != game.new_rng(0).bit_generator.state
+    return rng.item() != game.new_rng(0).item()
+
+
+def _random_line(game: Game, length: int, rng: random.Random) -> tuple[tuple[str, ...], Any]:
+    match = Match(game, 0, length)
+    while not match.is_cut_off() and (actions := game.actions(match.state)):
+        if len(actions) > 1 and game.is_duel and game.move_name(actions[-1]) == "pass":
             actions.pop()
-        line.append(rng.choice(actions))
-        state, _ = game.advance(state, line[-1], None)  # type: ignore[arg-type]
-    return tuple(line), state
+        match.advance(rng.choice(actions))
+    return tuple(match.moves), match.state

@@ -18,15 +18,22 @@ class GameRecord(NamedTuple):
     seconds: Sequence[float]  # each player's time to think
     note: str = ""  # what went wrong, or how a game with an outside engine was scored
     margin: float | None = None  # Black's lead, in a game of Go that was counted
+    returns: Sequence[float] | None = None  # each player's total, unless the game is a duel
 
 
-def positions(game: Game, record: GameRecord) -> Iterator[tuple[int, str, Any]]:
+def side_returns(sides: Sequence[int], totals: Sequence[float]) -> list[float]:
+    """The mean total of the first agent's players and, if it has any, of the second's."""
+    shares = [[t for side, t in zip(sides, totals, strict=True) if side == n] for n in (0, 1)]
+    return [sum(share) / len(share) for share in shares if share]
+
+
+def positions(game: Game, record: GameRecord, luck: int = 0) -> Iterator[tuple[int, str, Any]]:
     """Each move, with its player and the position that it leads to."""
-    state = game.position()
+    state, rng = game.position(), game.new_rng(luck)
     for move in record.moves.split():
         if isinstance(game, Go) and game.is_over(state):
             state = game.with_turn(state, state.player)
-        player, state = game.player(state), game.play(state, move)
+        player, state = game.player(state), game.play(state, move, rng)
         yield player, move, state
 
 

@@ -9,19 +9,21 @@ from typing import Any, NamedTuple
 from bandit_core import RULES
 from bandit_core.checks import shown
 from games import Game, Go
+from games.loading import names_a_file
+from games.match import Match, result_of
 
 from ..agents import Agent, make_agent, make_game
 from .gtp_engine import Engine, Forfeit, command_line, is_engine
-from .record import GameRecord
+from .record import GameRecord, side_returns
 from .settings import MOST_GAMES, Settings
 
-_game_of = functools.lru_cache(maxsize=8)(make_game)
+_built_in_game = functools.lru_cache(maxsize=8)(make_game)
 
 
 class Fixture(NamedTuple):
     number: int
     opening: int
-    opening_actions: tuple[int, ...]
+    opening_moves: tuple[str, ...]
 
 
 class Batch(NamedTuple):
@@ -34,7 +36,8 @@ class Batch(NamedTuple):
 
 def play_batch(batch: Batch) -> list[GameRecord]:
     RULES.update(batch.rules)
-    return [_Table(batch.settings, fixture).play() for fixture in batch.fixtures]
+    game = _game_of(batch.settings.game)
+    return [_Table(game, batch.settings, fixture).play() for fixture in batch.fixtures]
 
 
 def prepare(game_spec: str, agent_specs: Any) -> None:
@@ -47,6 +50,11 @@ def prepare(game_spec: str, agent_specs: Any) -> None:
             command_line(spec)
         else:
             raise ValueError("a gtp: engine can only play Go")
+
+
+def _game_of(spec: str) -> Game:
+    """A user's file may have been edited since the last tournament."""
+    return make_game(spec) if names_a_file(spec) else _built_in_game(spec)
 
 
 def _known_rules() -> Any:
@@ -62,12 +70,12 @@ def _agent_of(spec: str, game: Game, seat: tuple[int, int], rules: Any) -> Agent
 
 
 class _Table:
-    def __init__(self, settings: Settings, fixture: Fixture) -> None:
-        self.settings, self.fixture = settings, fixture
-        self.game: Any = _game_of(settings.game)
+    def __init__(self, game: Any, settings: Settings, fixture: Fixture) -> None:
+        self.game, self.settings, self.fixture = game, settings, fixture
         self.seats = settings.seats(fixture.number)
-        self.state = self.game.copy(self.game.initial_state(), settings.max_moves)
-        self.moves: list[str] = []
+        self.sides = settings.sides(fixture.number)
+        self.match = Match(game, settings.luck(fixture.number), settings.max_moves)
+        self.moves = self.match.moves
         self.seconds = [0.0, 0.0]
         self.mover = 0  # who is to blame for a forfeit
         self.is_playing_on = False
@@ -82,7 +90,10 @@ class _Table:
                 result, ending, note, margin = float(self.mover), forfeit.ending, str(forfeit), None
         number, opening, _ = self.fixture
         moves, seconds = " ".join(self.moves), [round(spent, 6) for spent in self.seconds]
-        return GameRecord(number, self.seats, opening, moves, result, ending, seconds, note, margin)
+        returns = None if self.game.is_duel else self.match.totals
+        return GameRecord(
+            number, self.seats, opening, moves, result, ending, seconds, note, margin, returns
+        )
 
     def _seat(self, side: int, stack: contextlib.ExitStack) -> Agent | Engine:
         spec = self.settings.agents[self.seats[side]]
@@ -98,35 +109,35 @@ class _Table:
         return agent
 
     def _play_out(self, players: list[Any]) -> tuple[float, str, str, float | None]:
-        game, moves = self.game, self.moves
-        for action in self.fixture.opening_actions:
-            self._advance(action)
+        game, match = self.game, self.match
+        for move in self.fixture.opening_moves:
+            match.play(move)
         while True:
-            while not game.is_over(self.state):
-                if len(moves) >= self.settings.max_moves:
-                    return 0.5, "cut off", "", None
-                self.mover = game.player(self.state)
+            while not game.is_over(match.state):
+                if match.is_cut_off():
+                    return 0.5 if game.is_duel else self._result(), "cut off", "", None
+                self.mover = self.sides[game.player(match.state)]
                 player, start = players[self.mover], perf_counter()
-                action = self._ask(player) if type(player) is Engine else player.choose(self.state)
+                action = self._ask(player) if type(player) is Engine else player.choose(match.state)
                 self.seconds[self.mover] += perf_counter() - start
-                self._advance(action)
+                match.advance(action)
             if not isinstance(game, Go):
-                return game.final_rewards(self.state)[0], "finished", "", None
+                return self._result(), "finished", "", None
             if (count := self._count(players)) is not None:
                 margin, note = count
-                return (0.5 if margin == 0 else float(margin > 0)), "finished", note, margin
-            self.state, self.is_playing_on = game.with_turn(self.state, self.state.player), True
+                return result_of(margin, 0), "finished", note, margin
+            match.state, self.is_playing_on = game.with_turn(match.state, match.state.player), True
 
-    def _advance(self, action: int) -> None:
-        self.state = self.game.advance(self.state, action, None)[0]
-        self.moves.append(self.game.move_name(action))
+    def _result(self) -> float:
+        means = side_returns(self.sides, self.match.totals)
+        return result_of(*means) if len(means) == 2 else 0.5
 
     def _ask(self, engine: Engine) -> int:
         move = engine.choose(self.moves, clean_up=self.is_playing_on)
         if move == "resign":
             raise Forfeit("resigned", "")
         try:
-            self.game.play(self.state, move)
+            self.game.play(self.match.state, move)
         except ValueError as error:
             raise Forfeit("illegal move", f"{shown(move)}: {error}") from None
         return self.game.parse_move(move)
@@ -134,15 +145,15 @@ class _Table:
     def _count(self, players: list[Any]) -> tuple[float, str] | None:
         """Black's margin after two passes and how it was found, or None to play on."""
         if self.is_playing_on:
-            return self.game.score(self.state), "played on; all stones counted as alive"
+            return self.game.score(self.match.state), "played on; all stones counted as alive"
         answers = set()
         for self.mover, player in enumerate(players):
             if type(player) is Engine:
                 answers.add(player.dead_stones(self.moves))
         if not answers:
-            return self.game.score(self.state), ""
+            return self.game.score(self.match.state), ""
         dead = answers.pop()
-        if answers or dead is None or not dead <= self.game.stones(self.state):
+        if answers or dead is None or not dead <= self.game.stones(self.match.state):
             return None
         names = " ".join(map(self.game.move_name, sorted(dead))) or "none"
-        return self.game.score_without(self.state, dead), f"dead stones: {names}"
+        return self.game.score_without(self.match.state, dead), f"dead stones: {names}"

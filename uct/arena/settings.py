@@ -5,6 +5,7 @@ import itertools
 from dataclasses import dataclass
 
 from bandit_core import checks
+from games.game import MOST_PLAYERS
 
 from .sprt import SPRT
 
@@ -26,6 +27,7 @@ class Settings:
     max_moves: int
     engine_timeout: float
     sprt: SPRT | None
+    players: int = 2
 
     def __post_init__(self) -> None:
         checks.whole("the number of agents", len(self.agents), 2, MOST_AGENTS)
@@ -33,8 +35,11 @@ class Settings:
             raise ValueError("give the game and the agents as specs, such as 'ucb1:sims=1000'")
         if self.sprt and len(self.agents) != 2:
             raise ValueError("an SPRT compares two agents")
+        if self.sprt and self.players != 2:
+            raise ValueError("an SPRT needs a game of two players")
         vars(self).update(
             seed=checks.whole("seed", self.seed, 0),
+            players=checks.whole("players", self.players, 1, MOST_PLAYERS),
             gauntlet=checks.flag("gauntlet", self.gauntlet),
             opening_moves=checks.whole("opening_moves", self.opening_moves, 0, 100),
             max_moves=checks.whole("max_moves", self.max_moves, self.opening_moves + 1, 100_000),
@@ -56,6 +61,18 @@ class Settings:
         _, pairing, swapped = self.place(number)
         first, second = self.pairings[pairing]
         return (second, first) if swapped else (first, second)
+
+    def sides(self, number: int) -> list[int]:
+        """For each player of a game, which of its two `seats` decides: 0 or 1.
+
+        With more than two players the first has one of them, the next in each round.
+        """
+        own = 0 if self.players == 2 else self.place(number)[0] % self.players
+        return [int(player != own) for player in range(self.players)]
+
+    def luck(self, number: int) -> int:
+        """The seed of a game's dice, which both games of a pair share."""
+        return self.seed * 10**4 * MOST_GAMES + (number - 1) // 2
 
     def is_within(self, number: int, games: int) -> bool:
         """Whether game `number` is one of its pairing's first `games`."""

@@ -4,14 +4,19 @@ import copy
 from collections import Counter
 from typing import NamedTuple
 
+from bandit_core.intervals import student
+
 from .elo import Match, Rating, ratings
 from .evidence import Evidence
-from .record import GameRecord
+from .record import GameRecord, side_returns
 from .settings import Settings
 
 
 class Player(NamedTuple):
-    """The figures are None until the agent has played, and Elo until the games connect everyone."""
+    """The figures are None until the agent has played, and Elo until the games connect everyone.
+
+    Elo is for games of two players, and the mean return for the others.
+    """
 
     agent: str
     wins: int
@@ -22,6 +27,9 @@ class Player(NamedTuple):
     elo_low: float | None
     elo_high: float | None
     seconds_a_game: float | None
+    mean_return: float | None = None
+    return_low: float | None = None
+    return_high: float | None = None
 
 
 class Standings(NamedTuple):
@@ -32,6 +40,22 @@ class Standings(NamedTuple):
     endings: dict[str, int]
     llr: float | None  # of the SPRT, if there is one
     verdict: str | None  # "accepted" or "rejected", once the SPRT has settled
+
+
+class _Returns(NamedTuple):
+    games: int = 0
+    mean: float = 0.0
+    squares: float = 0.0  # of the deviations
+
+    def plus(self, value: float) -> "_Returns":
+        mean = self.mean + (value - self.mean) / (self.games + 1)
+        return _Returns(self.games + 1, mean, self.squares + (value - self.mean) * (value - mean))
+
+    def interval(self) -> tuple[float | None, float | None, float | None]:
+        if self.games < 2:
+            return self.mean if self.games else None, None, None
+        low, high = student(self.mean, self.squares, self.games)
+        return self.mean, float(low), float(high)
 
 
 class Tally:
@@ -46,6 +70,7 @@ class Tally:
         self._evidence = [Evidence() for _ in settings.pairings]
         self._seconds = [0.0] * len(settings.agents)
         self._endings = Counter[str]()
+        self._returns = [_Returns()] * len(settings.agents)
 
     def __contains__(self, number: int) -> bool:
         return number <= self._counted or number in self._waiting
@@ -81,7 +106,7 @@ class Tally:
         count = len(settings.agents)
         is_connected = sum(match.first == 0 for match in matches) == count - 1
         fitted: list[Rating] | list[None] = (
-            ratings(count, matches) if is_connected else [None] * count
+            ratings(count, matches) if is_connected and settings.players == 2 else [None] * count
         )
         players = []
         for number, (agent, rating) in enumerate(zip(settings.agents, fitted, strict=True)):
@@ -91,7 +116,13 @@ class Tally:
             score = (wins + draws / 2) / games if games else None
             seconds = whole._seconds[number] / games if games else None
             elo, low, high = rating or (None, None, None)
-            players.append(Player(agent, wins, draws, losses, score, elo, low, high, seconds))
+            if settings.players == 1:  # there was nobody to beat
+                wins, draws, losses, score = 0, 0, 0, None
+                seconds = seconds and seconds * games / max(whole._returns[number].games, 1)
+            returns = whole._returns[number].interval()
+            players.append(
+                Player(agent, wins, draws, losses, score, elo, low, high, seconds, *returns)
+            )
         endings = dict(whole._endings)
         return Standings(
             settings, sum(endings.values()), players, cross_table, endings, self.llr, self.verdict
@@ -103,6 +134,7 @@ class Tally:
         whole = copy.copy(self)
         whole._evidence = [evidence.copy() for evidence in self._evidence]
         whole._seconds, whole._endings = self._seconds.copy(), self._endings.copy()
+        whole._returns = self._returns.copy()
         for number in sorted(self._waiting):
             whole._count(self._waiting[number])
         return whole
@@ -115,10 +147,14 @@ class Tally:
             self._endings[record.ending] += 1
             for player, seconds in zip(record.players, record.seconds, strict=True):
                 self._seconds[player] += seconds
+            if record.returns and self.settings.players != 2:
+                means = side_returns(self.settings.sides(record.number), record.returns)
+                for player, mean in zip(record.players, means, strict=False):
+                    self._returns[player] = self._returns[player].plus(mean)
         # Where every game starts alike, only pairs that go alike to the end are replays.
         start = (
             records[0].opening
             if self.settings.opening_moves
-            else hash(tuple(r.moves for r in records))
+            else hash(tuple((r.moves, *(r.returns or ())) for r in records))
         )
         self._evidence[pairing].add(start, *scores)

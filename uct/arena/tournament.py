@@ -67,6 +67,7 @@ def tournament(
         sprt,
     )
     referee.prepare(game, settings.agents)
+    settings = dataclasses.replace(settings, players=make_game(game).players)
     if opening_moves is None:
         settings = dataclasses.replace(
             settings, opening_moves=openings.usual_length(make_game(game))

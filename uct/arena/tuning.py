@@ -1,15 +1,17 @@
 """Find a rule's best setting. Each candidate is an arm, and Thompson sampling spends the games."""
 
 import itertools
+import math
 import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bandit_core import RULES, Bandit, Thompson, checks, specs
+from bandit_core import RULES, Bandit, GaussianThompson, Thompson, checks, specs
 
 from ..agents import agent_names, make_game
 from . import openings, referee
+from .record import side_returns
 from .settings import MOST_AGENTS, MOST_GAMES, Settings
 from .standings import Standings
 from .tournament import (
@@ -27,9 +29,9 @@ _STAGES = 25  # the bandit learns between stages, so the result does not depend 
 class Candidate(NamedTuple):
     agent: str
     games: int
-    score: float | None
-    low: float
-    high: float
+    score: float | None  # the mean return, unless the game has two players
+    low: float | None
+    high: float | None
 
 
 class Tuning(NamedTuple):
@@ -64,12 +66,13 @@ def tune(
     )
     seed = secrets.randbelow(2**32) if seed is None else seed
     referee.prepare(game, agents)
-    opening_moves = openings.usual_length(make_game(game))
+    players, opening_moves = make_game(game).players, openings.usual_length(make_game(game))
     limits = DEFAULT_MAX_MOVES, DEFAULT_ENGINE_TIMEOUT
-    settings = Settings(game, agents, seed, True, opening_moves, *limits, None)
+    settings = Settings(game, agents, seed, True, opening_moves, *limits, None, players)
 
     count, pairs = len(settings.pairings), games // 2
-    bandit, scheduler, rounds = Bandit(Thompson(), count, seed), Scheduler(settings), Counter[int]()
+    rule = Thompson() if players == 2 else GaussianThompson()
+    bandit, scheduler, rounds = Bandit(rule, count, seed), Scheduler(settings), Counter[int]()
     with new_workers(agents, workers, cluster) as pool:
         while rounds.total() < pairs:
             stage = min(max(pairs // _STAGES, count), pairs - rounds.total())
@@ -79,14 +82,20 @@ def tune(
                 rounds[arm] += 1
             for record in sorted(itertools.chain.from_iterable(scheduler.play(pool, numbers))):
                 _, arm, is_swapped = settings.place(record.number)
-                bandit.update(arm, record.result if is_swapped else 1 - record.result)
+                if players == 2:
+                    bandit.update(arm, record.result if is_swapped else 1 - record.result)
+                elif is_swapped and record.returns:  # the candidate is on its own
+                    bandit.update(
+                        arm, side_returns(settings.sides(record.number), record.returns)[0]
+                    )
             if progress:
                 progress(2 * rounds.total() / (games + confirm))
 
     candidates = [
-        Candidate(agents[row.arm + 1], int(row.pulls), *row[2:]) for row in bandit.table()
+        Candidate(agents[row.arm + 1], int(row.pulls), row[2], *map(_if_finite, row[3:]))
+        for row in bandit.table()
     ]
-    best = max(candidates, key=lambda candidate: candidate.low).agent
+    best = agents[max(bandit.table(), key=lambda row: (row.low, row[2])).arm + 1]
 
     def report(share: float, _: object) -> None:
         if progress:
@@ -97,6 +106,10 @@ def tune(
         *rematch, seed=seed + 2**32, workers=workers, cluster=cluster, progress=report
     )
     return Tuning(best, candidates, fresh)
+
+
+def _if_finite(bound: float) -> float | None:
+    return bound if math.isfinite(bound) else None
 
 
 def candidate_specs(spec: str, values: Mapping[str, Sequence[Any]] | None) -> list[str]:

@@ -13,7 +13,7 @@ from bandit_core import checks
 from bandit_core.compiled import inline, kernel
 from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
-from games import Game
+from games import Duel
 
 from ..budget import MOST_SIMULATIONS, Budget
 from ..result import Progress, Result, unranked_result
@@ -42,17 +42,17 @@ class AlphaBeta(Searcher):
     visited counting as a simulation. With neither a depth nor a budget, the depth is 6.
     """
 
-    def __init__(self, game: Game, depth: int | None = None, seed: int | None = None) -> None:
+    def __init__(self, game: Any, depth: int | None = None, seed: int | None = None) -> None:
         super().__init__(game, seed)
-        if not game.is_duel:
-            raise ValueError("alpha-beta needs a game of two players that pays only at its end")
+        if not self.game.is_duel:
+            raise ValueError("alpha-beta needs a compiled Duel")
         self.depth = None if depth is None else checks.whole("depth", depth, 1, MAX_DEPTH)
 
     def budget(self, simulations: int | None, seconds: float | None) -> Budget:
         return Budget(MOST_SIMULATIONS if simulations is None else simulations, seconds)
 
     def _search(self, state: Any, budget: Budget, progress: Progress | None) -> Result:
-        game = self.game
+        game: Any = self.game
         actions = np.zeros((MAX_DEPTH, game.max_actions), np.uint16)
         stack = _Stack(np.zeros(MAX_DEPTH, _FRAME), actions, np.zeros(1, _STATUS))
         arguments = game, stack, state, game.copy(state, MAX_DEPTH), self._rng
@@ -68,7 +68,7 @@ class AlphaBeta(Searcher):
             return result._replace(simulations=visited, seconds=perf_counter() - start)
 
         allowed = 0
-        for positions in budget.slices(start):
+        for positions in budget.slices(start, game.first_slice):
             if visited >= budget.simulations:
                 break
             allowed = min(allowed + positions, budget.simulations)
@@ -94,7 +94,7 @@ class AlphaBeta(Searcher):
 
 
 def _visit(
-    game: Game, stack: _Stack, root: Any, scratch: Any, rng: Random, depth: int, positions: int
+    game: Duel, stack: _Stack, root: Any, scratch: Any, rng: Random, depth: int, positions: int
 ) -> int:
     """Carry the search on through at most `positions` positions, and count them."""
     status = stack.status[0]
@@ -106,7 +106,7 @@ def _visit(
             action = stack.actions[level, stack.frames[level]["trying"]]
             state, _ = game.advance(state, widen(action), rng)
         if game.is_over(state):
-            result = game.final_rewards(state)[0]
+            result = game.points(state)[0]
             # Wins and losses lie outside 0..1, the further the sooner they come.
             _hand_up(stack, result + ((result == 1) - (result == 0)) / ply)
         elif ply == depth:
@@ -120,12 +120,15 @@ def _visit(
 
 
 @inline
-def _open(game: Game, stack: _Stack, state: Any, rng: Random) -> None:
+def _open(game: Duel, stack: _Stack, state: Any, rng: Random) -> None:
     ply = stack.status[0]["ply"]
     frame, actions = stack.frames[ply], stack.actions[ply]
     frame["alpha"] = stack.frames[ply - 1]["alpha"] if ply else -np.inf
     frame["beta"] = stack.frames[ply - 1]["beta"] if ply else np.inf
-    frame["player"], frame["actions"] = game.player(state), game.list_actions(state, actions)
+    frame["player"], frame["actions"] = (
+        game.player(state),
+        game.checked_count(game.list_actions(state, actions)),
+    )
     frame["trying"], frame["best"] = 0, 0
     if ply == 0:  # the first of equal moves is kept, so a shuffle breaks ties at random
         for place in range(1, frame["actions"]):

@@ -1,15 +1,15 @@
-"""Flat Monte Carlo: the tree search with no room for anything but its root."""
+"""Flat Monte Carlo: the tree search that never grows below its root."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from bandit_core.compiled.lanes import Lanes
 from bandit_core.compiled.random import Random
 from bandit_core.rule import Arms, Rule
-from games import Game
 
+from ..budget import MOST_SIMULATIONS
 from ..reading import FinalChoice
 from ..search import Search
-from ..tree import blocks_for
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,5 @@ class FlatMonteCarlo(Search):
 
     _ranking = FinalChoice(visit_weight=0.0)
 
-    def __init__(self, game: Game, seed: int | None = None) -> None:
-        super().__init__(game, InTurn(), seed)
-        self._capacity = blocks_for(game.max_actions)
+    def __init__(self, game: Any, seed: int | None = None) -> None:
+        super().__init__(game, InTurn(), seed, expand_after=MOST_SIMULATIONS)

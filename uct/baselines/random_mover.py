@@ -3,8 +3,6 @@
 import random
 from typing import Any
 
-from games import Game
-
 from ..budget import Budget
 from ..result import Progress, Result, unranked_result
 from ..searcher import Searcher
@@ -13,7 +11,7 @@ from ..searcher import Searcher
 class RandomMover(Searcher):
     """Plays each legal move as often as any other. It needs no budget."""
 
-    def __init__(self, game: Game, seed: int | None = None) -> None:
+    def __init__(self, game: Any, seed: int | None = None) -> None:
         super().__init__(game, seed)
         self._random = random.Random(int(self._rng[0]))
 
@@ -21,7 +19,7 @@ class RandomMover(Searcher):
         super().restart(seed)
         self._random.seed(int(self._rng[0]))
 
-    def choose(self, state: Any, budget: Budget) -> int:
+    def choose(self, state: Any, budget: Budget) -> Any:
         return self._random.choice(self.game.actions(state))
 
     def prepare(self) -> None:

@@ -13,7 +13,7 @@ from .board import draw_board, player_label
 from .history import History
 from .options import AGENT_HELP, INTERRUPTED, AsJson, GameSpec, Seed
 from .review import REVIEW_AGENT, review_file
-from .terminal import compiling, new_console, print_json
+from .terminal import compiling, new_console, print_json, printable
 from .thinking import as_dict, beside_board, live_thinking, verdict
 
 
@@ -37,7 +37,7 @@ def analyze(
             raise ValueError("--sgf reviews a game of Go, and takes its moves from the file")
         review_file(sgf, agent_spec or REVIEW_AGENT, seed, as_json)
         return
-    history = History(game, " ".join(moves or ()))
+    history = History(game, " ".join(moves or ()), seed=seed)
     if game.is_over(history.state):
         raise ValueError("the game is over: there is no move to search for")
     with compiling():
@@ -48,7 +48,7 @@ def analyze(
     board = draw_board(console, game, history.state, history.previous)
     latest: Result | None = None
     exit_code = 0
-    with live_thinking(console, board) as show:
+    with live_thinking(console, game, board) as show:
 
         def keep(result: Result) -> None:
             nonlocal latest
@@ -63,7 +63,7 @@ def analyze(
     if latest and as_json:
         print_json(as_dict(latest))
     elif latest:
-        console.print(beside_board(console, board, latest))
+        console.print(beside_board(console, game, board, latest))
         mover = player_label(console, game, game.player(history.state))
-        console.print(f"Best move for {mover}: {latest.move} ({verdict(latest)})")
+        console.print(f"Best move for {mover}: {printable(latest.move)} ({verdict(latest, game)})")
     raise typer.Exit(exit_code)

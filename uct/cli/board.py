@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from games import Game
+from games import GAMES, Game
 from games.diagram import Cell, diagram
+
+from .terminal import printable
 
 
 class _Theme(NamedTuple):
@@ -29,6 +31,8 @@ def draw_board(
     console: Console, game: Game, state: Any, previous: Any = None, dead: Collection[int] = ()
 ) -> Text:
     """The board of `state`, marking the stone that `previous` did not have, and `dead` ones."""
+    if not _has_diagram(game):
+        return Text("\n".join(map(printable, game.show(state).expandtabs().splitlines())))
     picture, theme, glyphs = diagram(game, state), _THEMES[game.name], _glyphs(console, game)
     earlier = picture.owners if previous is None else diagram(game, previous).owners
 
@@ -55,9 +59,15 @@ def draw_board(
 
 def player_label(console: Console, game: Game, player: int) -> str:
     """A side's name, with its letter where the board shows letters."""
+    if not _has_diagram(game):
+        return f"player {player + 1}"
     name = diagram(game, game.initial_state()).player_names[player]
     glyph = _glyphs(console, game)[player]
     return f"{name} ({glyph})" if glyph.isalpha() else name
+
+
+def _has_diagram(game: Game) -> bool:
+    return isinstance(game, tuple(GAMES.values())) and game.name in _THEMES
 
 
 def _glyphs(console: Console, game: Game) -> str:

@@ -1,16 +1,24 @@
 """The moves of one game, with the position after each."""
 
+import secrets
 from typing import Any
 
+from bandit_core import checks
 from games import Game
 from games.game import numbered
 
 
 class History:
-    def __init__(self, game: Game, opening: str = "", start: Any = None) -> None:
+    """Each move's luck follows from the `seed` and its number, so an undo keeps the dice."""
+
+    def __init__(
+        self, game: Game, opening: str = "", start: Any = None, seed: int | None = None
+    ) -> None:
         self.game = game
+        self.seed = secrets.randbelow(2**32) if seed is None else checks.whole("seed", seed, 0)
         self.moves: list[str] = []
         self.states = [game.position() if start is None else start]
+        self.rewards: list[tuple[float, ...]] = []
         self.loaded = 0  # how many moves come from someone else's record, and cannot be undone
         self.play_all(opening)
 
@@ -22,19 +30,43 @@ class History:
     def previous(self) -> Any:
         return self.states[-2] if self.moves else None
 
-    def play(self, move: str) -> None:
-        self.states.append(self.game.play(self.state, move))
-        self.moves.append(self.game.move_name(self.game.parse_move(move)))
+    def is_over(self) -> bool:
+        return self.game.is_over(self.state) or len(self.moves) == self.game.horizon
+
+    def totals(self) -> tuple[float, ...]:
+        """Each player's rewards so far, discounted if the game is."""
+        return tuple(
+            sum(self.game.discount**turn * paid[player] for turn, paid in enumerate(self.rewards))
+            for player in range(self.game.players)
+        )
+
+    def text(self, first: int = 0) -> str:
+        """The moves from `first` on, as `play_all` reads them."""
+        moves = self.moves[first:]
+        is_plain = self.game.split_moves(" ".join(moves)) == moves
+        return " ".join(moves) if is_plain else "; ".join(moves) + ";"
+
+    def legal_action(self, move: str) -> Any:
+        action = self.game.action_named(self.state, move)
+        self.game.check_legal(self.state, action)
+        return action
+
+    def take(self, action: Any) -> None:
+        rng = self.game.new_rng(self.seed << 32 | len(self.moves))
+        state, rewards = self.game.step(self.state, action, rng)
+        self.states.append(state)
+        self.rewards.append(rewards)
+        self.moves.append(self.game.move_name(action))
 
     def play_all(self, moves: str) -> None:
         for number, move in enumerate(self.game.split_moves(moves), 1):
             with numbered(number, move):
-                self.play(move)
+                self.take(self.legal_action(move))
 
     def take_back(self, player: int) -> bool:
         """Go back to before `player`'s last move, if they have made one."""
         for turn in reversed(range(self.loaded, len(self.moves))):
             if self.game.player(self.states[turn]) == player:
-                del self.moves[turn:], self.states[turn + 1 :]
+                del self.moves[turn:], self.rewards[turn:], self.states[turn + 1 :]
                 return True
         return False

@@ -2,19 +2,24 @@
 
 import io
 import sys
+import traceback
 
 import typer
 
 from bandit_core.workers import WorkerError
+from games.loading import LOADED_FILES
 
 from .analyze import analyze
+from .check import check
 from .evaluate import evaluate
 from .gtp import gtp
+from .plan import plan
 from .play import play
 from .regret import regret
 from .report import report
 from .terminal import printable
 from .tournament import tournament
+from .train import train
 from .tune import tune
 
 BAD_INPUT = 2
@@ -26,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (play, analyze, gtp, tournament, report, tune, regret, evaluate):
+for command in (play, analyze, gtp, tournament, report, tune, train, check, plan, regret, evaluate):
     app.command()(command)
 
 
@@ -35,10 +40,12 @@ def main() -> None:
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     try:
         app(prog_name="uct")
-    except (ValueError, MemoryError, WorkerError) as error:
-        _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (ValueError, MemoryError, WorkerError, OSError) as error:
+        story = "".join(traceback.format_exception(error))
+        if any(f'File "{file}", line' in story for file in LOADED_FILES):
+            raise  # from the user's own game: they need the traceback
+        is_file = isinstance(error, OSError) and error.filename
+        _fail(f"{error.filename}: {error.strerror}" if is_file else str(error))  # type: ignore[union-attr]
 
 
 def _fail(message: str) -> None:

@@ -7,7 +7,9 @@ import typer
 
 GameSpec = Annotated[
     str,
-    typer.Argument(metavar="GAME", help="tic-tac-toe, connect-four, go or go:size=7,komi=9"),
+    typer.Argument(
+        metavar="GAME", help="tic-tac-toe, connect-four, go, go:size=7,komi=9 or file.py:ClassName"
+    ),
 ]
 AGENT_HELP = "For example best:time=2, ucb1:c=0.7,sims=10000, flat or alpha-beta:depth=6."
 Seed = Annotated[int | None, typer.Option(help="Start the random stream here, to repeat a run.")]

@@ -71,7 +71,7 @@ def play(
         raise ValueError("give --level or --agent, not both")
     if agent_spec is None:
         agent_spec = LEVEL_AGENTS[level or Level.EXPERT]
-    history, saved_side = _starting_point(game_spec, moves, handicap, resume)
+    history, saved_side = _starting_point(game_spec, moves, handicap, resume, seed)
     # Someone else's record is never written to: its comments and variations would be lost.
     own_file = None if saved_side is None else resume
     game, file = history.game, save or own_file
@@ -104,7 +104,8 @@ def play(
                 if resume
                 else ["--handicap", str(handicap)] * bool(handicap)
             )
-            command += ["--moves", " ".join(history.moves[history.loaded :])]
+            command += ["--moves", history.text(history.loaded)]
+            command += [] if game.is_duel else ["--seed", str(history.seed)]
         console.print(f"To go on:\n{printable(shlex.join(command))}", soft_wrap=True)
     if as_json:
         print_json({"moves": history.moves, "human": human, "outcome": table.outcome})
@@ -112,11 +113,11 @@ def play(
 
 
 def _starting_point(
-    spec: str, moves: str, handicap: int, resume: Path | None
+    spec: str, moves: str, handicap: int, resume: Path | None, seed: int | None
 ) -> tuple[History, int | None]:
     """The game so far, and the person's side if it comes from a file that names it."""
     game, side = make_game(spec), None
-    history = History(game)
+    history = History(game, seed=seed)
     if handicap:
         if resume or not isinstance(game, Go):
             raise ValueError("a handicap is for a new game of Go")

@@ -7,14 +7,16 @@ from collections.abc import Collection
 from rich.console import Console
 
 from bandit_core.checks import shown
-from games import Game
+
+from .history import History
 
 _LONGEST_LINE = 10_000
 
 
 class PlayerInput:
-    def __init__(self, console: Console, game: Game, commands: Collection[str]) -> None:
-        self._console, self._game, self._commands = console, game, commands
+    def __init__(self, console: Console, history: History, commands: Collection[str]) -> None:
+        self._console, self._history, self._commands = console, history, commands
+        self._game = history.game
         self._queued: deque[str] = deque()
 
     def ask(self, prompt: str) -> str:
@@ -36,10 +38,13 @@ class PlayerInput:
         # A pipe may bring a whole game on one line, but from a person "44" is a slip.
         words = self._game.split_moves(line)
         is_list = len(words) == 1 or not sys.stdin.isatty()
-        return words if not words or (is_list and all(map(self._is_understood, words))) else [line]
+        judged = words if self._game.is_duel else words[:1]  # later moves may not exist yet
+        return words if not words or (is_list and all(map(self._is_understood, judged))) else [line]
 
     def _is_understood(self, word: str) -> bool:
         try:
-            return word.lower() in self._commands or self._game.parse_move(word) >= 0
+            if word.lower() not in self._commands:
+                self._game.action_named(self._history.state, word)
         except ValueError:
             return False
+        return word.isprintable()

@@ -49,14 +49,15 @@ def report(
 
 def _replay(settings: arena.Settings, record: arena.GameRecord) -> None:
     console, game = new_console(), make_game(settings.game)
-    sides = [player_label(console, game, side) for side in (0, 1)]
+    sides = [player_label(console, game, side) for side in range(game.players)]
     previous = game.position()
-    for number, (player, move, state) in enumerate(positions(game, record), 1):
-        console.print(f"\n{number}. {sides[player]} {move}")
+    for number, (player, move, state) in enumerate(
+        positions(game, record, settings.luck(record.number)), 1
+    ):
+        console.print(f"\n{number}. {sides[player]} {printable(move)}")
         console.print(draw_board(console, game, state, previous))
         previous = state
-    for side, player, points in zip(
-        sides, record.players, (record.result, 1 - record.result), strict=True
-    ):
-        console.print(f"{points:g} for {side}: {printable(settings.agents[player])}")
+    totals = record.returns or (record.result, 1 - record.result)
+    for label, side, total in zip(sides, settings.sides(record.number), totals, strict=True):
+        console.print(f"{total:g} for {label}: {printable(settings.agents[record.players[side]])}")
     console.print(printable(": ".join(filter(None, (record.ending.capitalize(), record.note)))))

@@ -20,7 +20,8 @@ def save_game(path: Path, history: History, human: int) -> None:
         content = write_sgf(game, history.states[0], moves, PB=_NAMES[human], PW=_NAMES[1 - human])
     else:
         fields = {"format": _FORMAT, "version": _VERSION, "game": game.name, "human": human}
-        content = json.dumps(fields | {"moves": " ".join(history.moves)}).encode() + b"\n"
+        fields |= {"moves": history.text(), "seed": history.seed}
+        content = json.dumps(fields).encode() + b"\n"
     with replacing(path) as file:
         file.write(content)
 
@@ -40,6 +41,6 @@ def load_game(path: Path, game: Game) -> tuple[History, int | None]:
             raise ValueError("it is of another kind")
         if saved["version"] != _VERSION:
             raise ValueError("it is from a newer release")
-        return History(game, saved["moves"]), int(saved["human"])
+        return History(game, saved["moves"], seed=saved.get("seed")), int(saved["human"])
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} is not a saved game of {game.name}: {error}") from None

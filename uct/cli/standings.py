@@ -27,7 +27,7 @@ def present(standings: Standings, as_json: bool, png: Path | None) -> None:
     else:
         console = new_console()
         show_charts(console, charts)
-        if 2 < len(standings.players) <= _WIDEST_CROSS_TABLE:
+        if standings.settings.players > 1 and 2 < len(standings.players) <= _WIDEST_CROSS_TABLE:
             console.print(_cross_table(standings), "")
         console.print(ranking(standings))
     if png and not charts:
@@ -61,6 +61,8 @@ def as_dict(standings: Standings) -> dict[str, Any]:
 
 
 def ranking(standings: Standings) -> RenderableType:
+    if standings.settings.players != 2:
+        return _ranking_by_return(standings)
     table = new_table("agent", "Elo", "95% interval", "score", "won", "drawn", "lost")
     for number, player in _ranked(standings):
         is_rated = player.elo is not None
@@ -73,10 +75,7 @@ def ranking(standings: Standings) -> RenderableType:
         )
     settings = standings.settings
     notes = [f"{standings.games:,} games, seed {settings.seed}. Logistic Elo, with a mean of 0."]
-    if unusual := {end: n for end, n in standings.endings.items() if end != "finished"}:
-        notes.append(
-            printable("Endings: " + ", ".join(f"{n:,} {end}" for end, n in unusual.items()))
-        )
+    notes += _unusual_endings(standings)
     if sprt := settings.sprt:
         low, high = sprt.bounds
         claim = f"agent 1 leads by {sprt.elo1:g} rather than {sprt.elo0:g} logistic Elo"
@@ -85,23 +84,48 @@ def ranking(standings: Standings) -> RenderableType:
     return Group(table, *notes)
 
 
+def _ranking_by_return(standings: Standings) -> RenderableType:
+    table = new_table("agent", "mean return", "95% interval")
+    for number, (agent, *_, mean, low, high) in _ranked(standings):
+        table.add_row(
+            f"{number + 1} {printable(agent)}",
+            "-" if mean is None else f"{mean:.4g}",
+            "-" if low is None else f"{low:.4g} to {high:.4g}",
+        )
+    note = f"{standings.games:,} games, seed {standings.settings.seed}."
+    return Group(table, note, *_unusual_endings(standings))
+
+
+def _unusual_endings(standings: Standings) -> list[str]:
+    unusual = [f"{n:,} {end}" for end, n in standings.endings.items() if end != "finished"]
+    return [printable(f"Endings: {', '.join(unusual)}")] if unusual else []
+
+
+def strength(player: Player) -> tuple[Any, Any, Any]:
+    """Its Elo or its mean return, whichever the game has, and the ends of the interval."""
+    if player.mean_return is None:
+        return player.elo, player.elo_low, player.elo_high
+    return player.mean_return, player.return_low, player.return_high
+
+
 def standings_charts(standings: Standings) -> list[Chart]:
-    """Elo with its intervals, and Elo against budget for agents that differ only in that."""
-    players: list[Any] = [player for _, player in _ranked(standings) if player.elo is not None]
-    rows = [Series(p.agent, [p.elo], [0], [p.elo_low], [p.elo_high]) for p in players]
-    charts = [Chart("Elo, with 95% intervals", "Elo", rows, is_ranking=True)] if rows else []
+    """Strength with its intervals, and against budget for agents that differ only in that."""
+    players = [(p.agent, *strength(p)) for _, p in _ranked(standings) if None not in strength(p)]
+    rows = [Series(agent, [mean], [0], [low], [high]) for agent, mean, low, high in players]
+    unit = "Elo" if standings.settings.players == 2 else "Mean return"
+    charts = [Chart(f"{unit}, with 95% intervals", unit, rows, is_ranking=True)] if rows else []
     for key, label in _BUDGETS.items():
         families = defaultdict(list)
-        for player in players:
-            name, settings = _parsed(player.agent)
+        for agent, *figures in players:
+            name, settings = _parsed(agent)
             if isinstance(budget := settings.pop(key, None), int | float) and budget > 0:
-                point = budget, player.elo, player.elo_low, player.elo_high
+                point = budget, *figures
                 families[specs.spell(name, dict(sorted(settings.items())))].append(point)
         lines = [
             Series(name, *zip(*sorted(points), strict=True)) for name, points in families.items()
         ]
         if any(len(set(line.x)) > 1 for line in lines):
-            charts.append(Chart("Elo against budget", label, lines, log_x=True))
+            charts.append(Chart(f"{unit} against budget", label, lines, log_x=True))
     return charts
 
 
@@ -113,7 +137,7 @@ def _parsed(spec: str) -> tuple[str, dict[str, Any]]:
 
 
 def _ranked(standings: Standings) -> list[tuple[int, Player]]:
-    return sorted(enumerate(standings.players), key=lambda entry: -(entry[1].elo or 0))
+    return sorted(enumerate(standings.players), key=lambda entry: -(strength(entry[1])[0] or 0))
 
 
 def _cross_table(standings: Standings) -> Table:

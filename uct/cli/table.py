@@ -5,7 +5,8 @@ from pathlib import Path
 from rich.console import Console
 
 from bandit_core.checks import shown
-from games import Go
+from games import Duel, Go
+from games.match import result_of
 
 from ..agents import Agent
 from ..go.manners import RESIGN, mannerly_move, to_search
@@ -15,7 +16,7 @@ from .board import draw_board, player_label
 from .history import History
 from .player_input import PlayerInput
 from .saved_game import save_game
-from .terminal import compiling
+from .terminal import compiling, printable
 from .thinking import beside_board, live_thinking, verdict
 
 _HELP = "Type a move such as {}, or hint, undo, resign or quit."
@@ -46,20 +47,22 @@ class Table:
             "help": self._help,
             "?": self._help,
         }
-        self.input = PlayerInput(console, self.game, self.commands)
+        self.input = PlayerInput(console, history, self.commands)
 
     @property
     def outcome(self) -> tuple[float, ...] | None:
         if self.resigner is not None:
-            return float(self.resigner), float(1 - self.resigner)
+            return tuple(float(player != self.resigner) for player in range(self.game.players))
         if (counted := self._count()) is not None:
-            black = 0.5 if counted.margin == 0 else float(counted.margin > 0)
-            return black, 1 - black
-        return self.game.outcome(self.history.state)
+            return result_of(counted.margin, 0), result_of(0, counted.margin)
+        if isinstance(self.game, Duel):
+            return self.game.outcome(self.history.state)
+        return self.history.totals() if self.history.is_over() else None
 
     def play_game(self) -> None:
-        self.console.print(f"You play {player_label(self.console, self.game, self.human)}.")
-        self._help()
+        if self.human < self.game.players:  # else there is only the agent, to be watched
+            self.console.print(f"You play {player_label(self.console, self.game, self.human)}.")
+            self._help()
         if self.outcome or self._is_humans_turn():
             self._show()
         while not (outcome := self.outcome):
@@ -69,7 +72,7 @@ class Table:
                 self._agent_turn()
             if self.file:
                 save_game(self.file, self.history, self.human)
-        self.console.print(self._ending(outcome[self.human]), style="bold")
+        self.console.print(self._ending(outcome), style="bold")
 
     def _count(self) -> Count | None:
         """The count of a game of Go that has ended in passes."""
@@ -86,22 +89,25 @@ class Table:
             command()
             return
         try:
-            self.history.play(entry)
+            action = self.history.legal_action(entry)
         except ValueError as error:
-            self.console.print(f"Cannot play {shown(entry)}: {error}. Try again.", style="red")
+            self.console.print(
+                f"Cannot play {shown(entry)}: {printable(str(error))}. Try again.", style="red"
+            )
             return
-        if self.outcome:
+        self.history.take(action)
+        if self.outcome or self._is_humans_turn():
             self._show()
 
     def _agent_turn(self) -> None:
         result = self._think(self.opponent)
         move = self._move_after(result, may_resign=True)
-        if move == RESIGN:
+        if move == RESIGN and isinstance(self.game, Go):
             self.resigner = 1 - self.human
             return
-        self.history.play(move)
+        self.history.take(result.action if move == result.move else self.history.legal_action(move))
         self._show(result)
-        self.console.print(f"The agent plays {move} ({verdict(result)}).")
+        self.console.print(f"The agent plays {printable(move)} ({verdict(result, self.game)}).")
 
     def _move_after(self, result: Result, may_resign: bool) -> str:
         if not isinstance(self.game, Go):
@@ -110,7 +116,7 @@ class Table:
 
     def _think(self, agent: Agent) -> Result:
         board = draw_board(self.console, self.game, self.history.state, self.history.previous)
-        with live_thinking(self.console, board) as show:
+        with live_thinking(self.console, self.game, board) as show:
             state = self.history.state
             return agent.think(to_search(state) if isinstance(self.game, Go) else state, show)
 
@@ -118,16 +124,17 @@ class Table:
         dead = counted.dead if (counted := self._count()) else ()
         board = draw_board(self.console, self.game, self.history.state, self.history.previous, dead)
         self.console.print()
-        self.console.print(beside_board(self.console, board, result))
+        self.console.print(beside_board(self.console, self.game, board, result))
+        if not self.game.is_duel and any(totals := self.history.totals()):
+            self.console.print("Rewards so far: " + ", ".join(f"{total:g}" for total in totals))
 
     def _hint(self) -> None:
         with compiling():  # not before the game, which most people start without a hint
             self.adviser.prepare()
         result = self._think(self.adviser)
         self._show(result)
-        self.console.print(
-            f"Hint: play {self._move_after(result, may_resign=False)} ({verdict(result)})."
-        )
+        move = printable(self._move_after(result, may_resign=False))
+        self.console.print(f"Hint: play {move} ({verdict(result, self.game)}).")
 
     def _undo(self) -> None:
         if self.history.take_back(self.human):
@@ -144,17 +151,21 @@ class Table:
 
     def _help(self) -> None:
         moves = self.game.moves(self.game.position())
-        self.console.print(_HELP.format(moves[(len(moves) - 1) // 2]))
+        self.console.print(_HELP.format(printable(moves[(len(moves) - 1) // 2])))
         if isinstance(self.game, Go):
             self.console.print("Type pass when you are done. Two passes end the game.")
 
-    def _ending(self, humans_result: float) -> str:
+    def _ending(self, outcome: tuple[float, ...]) -> str:
         if self.resigner is not None:
             return (
                 "You resign. The agent wins."
                 if self.resigner == self.human
                 else "The agent resigns. You win!"
             )
+        if len(outcome) == 1:
+            return f"The game is over, with a return of {outcome[0]:g}."
+        others = [total for player, total in enumerate(outcome) if player != self.human]
+        humans_result = result_of(outcome[self.human], max(others))
         ending = {1.0: "You win!", 0.0: "The agent wins."}.get(humans_result, "It is a draw.")
         if counted := self._count():
             dead = " ".join(map(self.game.move_name, sorted(counted.dead))) or "none"

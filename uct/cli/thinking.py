@@ -9,48 +9,59 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from games import Game
+
 from ..result import Progress, Result
+from .terminal import printable
 
 _MOVES_SHOWN = 7
 _LINE_SHOWN = 10
 _BAR_WIDTH = 10
 
 
-def beside_board(console: Console, board: Text, result: Result | None) -> RenderableType:
+def beside_board(
+    console: Console, game: Game, board: Text, result: Result | None
+) -> RenderableType:
     if result is None or not result.simulations:
         return board
     grid = Table.grid(padding=(0, 3))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    grid.add_row(board, _thoughts(console, result))
+    grid.add_row(board, _thoughts(console, game, result))
     return grid
 
 
 @contextlib.contextmanager
-def live_thinking(console: Console, board: Text) -> Iterator[Progress]:
+def live_thinking(console: Console, game: Game, board: Text) -> Iterator[Progress]:
     """A progress callback whose display is wiped at the end of the block."""
     if not console.is_interactive:
         yield lambda result: None
         return
     with Live(board, console=console, transient=True, auto_refresh=False) as live:
         live.refresh()
-        yield lambda result: live.update(beside_board(console, board, result), refresh=True)
+        yield lambda result: live.update(beside_board(console, game, board, result), refresh=True)
 
 
 def as_dict(result: Result) -> dict[str, Any]:
-    return result._asdict() | {"moves": [move._asdict() for move in result.moves]}
+    action = result.action if type(result.action) in (int, str) else result.move
+    return result._asdict() | {"action": action, "moves": [move._asdict() for move in result.moves]}
 
 
-def verdict(result: Result) -> str:
+def verdict(result: Result, game: Game) -> str:
     """How the player to move stands after the chosen move."""
     if result.proven:
         return {1.0: "a proven win", 0.0: "a proven loss"}.get(result.value, "a proven draw")
-    return f"win rate {result.value:.0%}" if result.simulations else "no estimate"
+    label = "win rate" if game.is_duel else "value"
+    return f"{label} {_figure(game, result.value)}" if result.simulations else "no estimate"
 
 
-def _thoughts(console: Console, result: Result) -> RenderableType:
+def _figure(game: Game, value: float) -> str:
+    return f"{value:.0%}" if game.is_duel else f"{value:.4g}"
+
+
+def _thoughts(console: Console, game: Game, result: Result) -> RenderableType:
     table = Table(box=None, padding=(0, 1), pad_edge=False, header_style="dim")
-    for heading in ("move", "visits", "win", ""):
+    for heading in ("move", "visits", "win" if game.is_duel else "value", ""):
         table.add_column(heading, justify="right" if heading else "left", no_wrap=True)
     most = max(move.visits for move in result.moves)
     block = "#" if console.options.ascii_only else "█"
@@ -58,7 +69,7 @@ def _thoughts(console: Console, result: Result) -> RenderableType:
         if mean is not None:
             bar = Text(block * round(_BAR_WIDTH * visits / most), "cyan")
             style = "bold" if move == result.move else None
-            table.add_row(move, f"{visits:,}", f"{mean:.0%}", bar, style=style)
-    line = Text.assemble(("line ", "dim"), " ".join(result.line[:_LINE_SHOWN]))
+            table.add_row(printable(move), f"{visits:,}", _figure(game, mean), bar, style=style)
+    line = Text.assemble(("line ", "dim"), printable(" ".join(result.line[:_LINE_SHOWN])))
     effort = Text(f"{result.simulations:,} simulations, {result.seconds:.2f} s", "dim")
     return Group(table, line, effort) if table.row_count else Group(line, effort)

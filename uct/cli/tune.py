@@ -10,7 +10,7 @@ from .. import arena
 from ..arena import referee
 from ..arena.tuning import DEFAULT_GAMES, candidate_specs
 from .options import AsJson, Cluster, GameSpec, Seed, Workers
-from .standings import as_dict, ranking
+from .standings import as_dict, ranking, strength
 from .terminal import compiling, new_console, new_table, print_json, printable, progress_bar
 
 _TRY_HELP = "Values to try, such as c=0.5/1/2; by default a range that suits the rule."
@@ -57,9 +57,12 @@ def tune(
         print_json({"best": tuning.best, "candidates": candidates, "confirmation": confirmation})
         return
     table = new_table("candidate", "games", "score", "95% interval")
+    form = ".1%" if tuning.confirmation.settings.players == 2 else ".4g"
     for agent, played, score, low, high in tuning.candidates:
-        table.add_row(printable(agent), f"{played:,}", f"{score:.1%}", f"{low:.0%} to {high:.0%}")
-    is_better = (tuning.confirmation.players[0].elo_low or 0) > 0
+        interval = "-" if low is None else f"{low:{form}} to {high:{form}}"
+        table.add_row(printable(agent), f"{played:,}", f"{score:{form}}", interval)
+    (_, low, _), (_, _, high) = map(strength, tuning.confirmation.players)
+    is_better = low is not None and high is not None and low > high
     verdict = "confirmed" if is_better else "not shown to be"
     console = new_console()
     console.print(table, "\nOn fresh games:", ranking(tuning.confirmation))

@@ -17,7 +17,7 @@ from games import Game
 from games.features import FeatureList
 
 from ..models.network import POLICY, Evaluator, Network
-from ..tree import Tree, blocks_for, locate, node_size
+from ..tree import Tree, blocks_for, locate, node_size, returns_row
 
 _LOG_ODDS, _DOUBT, _PREFERENCE = 0, 1, 2
 _STRONGEST_PREFERENCE = 30
@@ -32,7 +32,7 @@ class NoAdvice(Compilable):
     def note_choice(self, tree: Tree, node: int) -> None:
         pass
 
-    def learn(self, game: Game, tree: Tree, depth: int) -> None:
+    def learn(self, game: Game, plan: Any, tree: Tree, depth: int) -> None:
         pass
 
     def forget(self) -> None:
@@ -81,14 +81,15 @@ class Advice(Compilable):
     def note_choice(self, tree: Tree, node: int) -> None:
         self.pupil[0], self.pupil[1] = node, tree.blocks[node]["choice"]
 
-    def learn(self, game: Game, tree: Tree, depth: int) -> None:
+    def learn(self, game: Game, plan: Any, tree: Tree, depth: int) -> None:
         """If the path ends in the newest node, whose features are still at hand, learn from it."""
         node, edge = self.pupil[0], self.pupil[1]
         self.pupil[0] = _NOTHING
         if self.learns and node == tree.path[depth - 1]:
             self.evaluator.take_move(self.features, edge)
-            row = depth - 1 if game.has_step_rewards else 0
-            self.head.learn(self.evaluator, tree.returns[row, tree.blocks[node]["player"]])
+            player = tree.blocks[node]["player"]
+            reward = tree.returns[returns_row(game, depth - 1), player]
+            self.head.learn(self.evaluator, plan.chance.share_of_range(player, reward))
 
     def forget(self) -> None:
         """Python: unlearn what searches have taught."""

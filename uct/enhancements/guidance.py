@@ -13,7 +13,7 @@ from bandit_core.compiled.lanes import LANES, Lanes, gather, load, maximum, spre
 from bandit_core.compiled.random import Random, below
 from bandit_core.parts import Floats
 from bandit_core.rule import Block, Lens, Rule
-from games import Game
+from games import Duel, Game
 
 from ..tree import Tree, blocks_for, choose_edge, decision_at, locate, node_size, set_choice
 
@@ -41,7 +41,7 @@ class GamesPriors(Compilable):
     weight: float
     results: Floats  # working space: each edge's wins and losses
 
-    def add(self, game: Game, tree: Tree, node: int, state: Any) -> None:
+    def add(self, game: Duel, tree: Tree, node: int, state: Any) -> None:
         edges = tree.blocks[node]["edges"]
         for edge in range(edges):
             self.results[edge, 0] = self.results[edge, 1] = 0
@@ -128,6 +128,8 @@ class Rave(Compilable):
             self.first_player[action] = _NOBODY
 
     def note(self, player: int, action: int) -> None:
+        if action >= len(self.first_player):
+            raise ValueError("rave needs every action to be under max_actions")
         first = self.first_player[action]
         self.first_player[action] = player if first == _NOBODY else first
 
@@ -138,7 +140,7 @@ class Rave(Compilable):
             player, size = tree.blocks[node]["player"], node_size(game, tree.blocks[node]["edges"])
             place, lane = locate(node, size, plan.sharing.edge_taken(tree, level))
             self.first_player[tree.blocks[place]["action"][lane]] = player
-            reward = tree.returns[level if game.has_step_rewards else 0, player]
+            reward = tree.returns[0, player]
             for block in tree.blocks[node : node + size]:
                 was_taken = gather(self.first_player, load(block["action"])) == player
                 store(block["rave_count"], load(block["rave_count"]) + where(was_taken, 1, 0))

@@ -24,14 +24,14 @@ class SensibleActions(Compilable):
 @dataclass(frozen=True)
 class RandomPlayouts(Compilable):
     def play(
-        self, game: Game, state: Any, buffer: Any, returns: Any, trace: Any, rng: Random
+        self, game: Game, state: Any, buffer: Any, returns: Any, trace: Any, rng: Random, steps: int
     ) -> None:
-        game.playout(state, buffer, returns, trace, rng)
+        game.playout(state, buffer, returns, trace, rng, steps)
 
 
 @dataclass(frozen=True)
 class InformedPlayouts(Compilable):
     def play(
-        self, game: Game, state: Any, buffer: Any, returns: Any, trace: Any, rng: Random
+        self, game: Game, state: Any, buffer: Any, returns: Any, trace: Any, rng: Random, steps: int
     ) -> None:
-        game.informed_playout(state, buffer, returns, trace, rng)
+        game.informed_playout(state, buffer, returns, trace, rng, steps)

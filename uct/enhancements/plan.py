@@ -1,7 +1,6 @@
 """The enhancements as users name them, and as the compiled search calls them."""
 
 import dataclasses
-import functools
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -17,6 +16,8 @@ from ..models import GameModel, find_model
 from ..models.heads import OwnHead, RuleHead
 from ..models.model import AUTO
 from .advice import Advice, JudgedLeaves, NoAdvice, PlayedLeaves
+from .bellman import Bellman
+from .chance import Certain, Chance
 from .guidance import GamesPriors, NoPriors, NoRave, PlainLens, PriorLens, Rave, RaveLens
 from .knowledge import AllActions, InformedPlayouts, RandomPlayouts, SensibleActions
 from .sharing import Alone, Shared
@@ -24,6 +25,7 @@ from .solver import NoSolver, Solver
 from .transpositions import NoTranspositions, Transpositions
 
 MOST_THREADS = 256
+_FOR_DUELS = ("solver", "rave", "priors", "reuse", "reclaim", "threads", "model_value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Plan(Compilable):
 
     expand_after: int
     reclaims: bool
+    chance: Any
     actions: Any
     playouts: Any
     leaves: Any
@@ -64,12 +67,17 @@ class Enhancements:
     model_value: float = 0.0
     uncertainty: bool = True
     learn: bool | None = None
+    bellman: bool = False
+    horizon: int | None = None
 
     def __post_init__(self) -> None:
         fields = vars(self)
         for name in ("solver", "transpositions", "informed", "prune", "reuse", "reclaim"):
             fields[name] = checks.flag(name, fields[name])
-        fields["uncertainty"] = checks.flag("uncertainty", self.uncertainty)
+        for name in ("uncertainty", "bellman"):
+            fields[name] = checks.flag(name, fields[name])
+        if self.horizon is not None:
+            fields["horizon"] = checks.whole("horizon", self.horizon, 1, 10**9)
         fields["learn"] = None if self.learn is None else checks.flag("learn", self.learn)
         fields["model_weight"] = checks.number("model_weight", self.model_weight, 0, 1e6)
         fields["model_value"] = checks.number("model_value", self.model_value, 0, 1)
@@ -78,26 +86,36 @@ class Enhancements:
             fields[name] = checks.number(name, value, 0, 1e9)
         if self.first_play is not None:
             fields["first_play"] = checks.number("first_play", self.first_play, 0, 1)
-        fields["expand_after"] = checks.whole("expand_after", self.expand_after, 0, 10**9)
+        fields["expand_after"] = checks.whole("expand_after", self.expand_after, 0, 2**31)
         fields["threads"] = checks.whole("threads", self.threads, 1, MOST_THREADS)
         if self.exact and not self.solver:
             raise ValueError("exact needs solver=true")
 
     def settled(self, game: Game, rule: Rule) -> Self:
         """With the model found, and the defaults that depend on the rule filled in."""
+        self._check_suits(game)
         is_contextual = isinstance(rule, ContextualRule)
         if self.model == AUTO and not (is_contextual or rule.takes_prior or self.model_value):
             model = None
         else:
             model = find_model(game, self.model)
-        if self.model_value and not (model and game.is_duel):
-            raise ValueError("model_value needs a model, and two players paid only at the end")
+        if self.model_value and not model:
+            raise ValueError("model_value needs a model: see uct train")
         if self.learn and not is_contextual:
             raise ValueError("learn needs a contextual rule, such as neural-linear")
         learn = is_contextual and (model is None if self.learn is None else self.learn)
         first_play = 0.5 if self.first_play is None and rule.takes_prior else self.first_play
         model = model or (GameModel.blank(game) if is_contextual else None)
         return replace(self, model=model, learn=learn, first_play=first_play)
+
+    def _check_suits(self, game: Game) -> None:
+        for name in () if game.is_duel else _FOR_DUELS:
+            if getattr(self, name) != getattr(Enhancements, name):
+                raise ValueError(f"{name} needs a compiled Duel: two players, and no chance")
+        if self.bellman and game.players != 1:
+            raise ValueError("bellman needs a game of one player")
+        if self.horizon and game.is_duel:
+            raise ValueError("horizon is not for a Duel, which pays only at its end")
 
     @property
     def is_guided(self) -> bool:
@@ -107,11 +125,11 @@ class Enhancements:
     def keeps_nodes(self) -> bool:
         return self.reuse or self.reclaim
 
-    @functools.cached_property
-    def block_fields(self) -> tuple[Any, ...]:
+    def block_fields(self, game: Game) -> tuple[Any, ...]:
         wanted: list[tuple[Any, Any]] = [
             (self.is_guided, RaveLens.fields if self.rave else PriorLens.fields),
             (self.model, Advice.fields),
+            (not game.is_duel, Bellman.fields if self.bellman else Chance.fields),
             (self.solver, Solver.fields),
             (self.transpositions, Transpositions.fields),
             (self.threads > 1, Shared.fields),
@@ -119,18 +137,28 @@ class Enhancements:
         ]
         return tuple(field for is_on, fields in wanted if is_on for field in fields)
 
-    def plans(self, game: Game, rule: Rule, table_bytes: int) -> list[Plan]:
+    def chance(self, game: Game, memory_bytes: int) -> Certain | Chance:
+        if game.is_duel:
+            return Certain()
+        horizon = self.horizon or game.look_ahead()
+        if not self.bellman:
+            return Chance.new(game, horizon, memory_bytes)
+        is_timeless = game.discount < 1 and not (self.horizon or game.horizon)
+        return Bellman.new(game, horizon, memory_bytes, is_timeless and self.transpositions)
+
+    def plans(self, game: Game, rule: Rule, chance: Any, table_bytes: int) -> list[Plan]:
         """A plan for each thread. Each table that they share takes at most `table_bytes`."""
-        if self.solver and not game.is_duel:
-            raise ValueError("the solver needs a game of two players that pays only at its end")
         entries = 1 << (table_bytes // 8).bit_length() - 1
         bounds = np.zeros(entries if self.exact else 1, np.int64) if self.solver else None
-        nodes = Transpositions.new(entries // 4) if self.transpositions else NoTranspositions()
+        nodes: Transpositions | NoTranspositions = NoTranspositions()
+        if self.transpositions:
+            nodes = Transpositions.new(entries // 4, self.bellman and chance.is_timeless)
         stop = np.zeros(1, np.int64)
         return [
             Plan(
                 self.expand_after,
                 self.reclaim,
+                chance,
                 SensibleActions() if self.prune else AllActions(),
                 InformedPlayouts() if self.informed else RandomPlayouts(),
                 JudgedLeaves(self.model_value) if self.model_value else PlayedLeaves(),

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from bandit_core.compiled import Compilable, inline
 from bandit_core.compiled.lanes import LANES, largest, load, maximum, spread, sum_of, where
-from games import Game
-from games.game import SolverMemory
+from games.duel import Duel, SolverMemory
 
 from ..tree import NO_NODE, ROOT, Tree, locate, node_size
 
@@ -28,17 +27,17 @@ _STEPS_A_SIMULATION = 8
 @dataclass(frozen=True)
 class NoSolver(Compilable):
     def settles(
-        self, game: Game, plan: Any, tree: Tree, node: int, edge: int, child: int, state: Any
+        self, game: Duel, plan: Any, tree: Tree, node: int, edge: int, child: int, state: Any
     ) -> bool:
         return False
 
-    def knows_returns(self, game: Game, plan: Any, tree: Tree, depth: int, returns: Any) -> bool:
+    def knows_returns(self, game: Duel, plan: Any, tree: Tree, depth: int, returns: Any) -> bool:
         return False
 
-    def sure_above(self, game: Game, plan: Any, tree: Tree, depth: int) -> int:
+    def sure_above(self, game: Duel, plan: Any, tree: Tree, depth: int) -> int:
         return 0
 
-    def work_on_root(self, game: Game, plan: Any, tree: Tree, root: Any) -> int:
+    def work_on_root(self, game: Duel, plan: Any, tree: Tree, root: Any) -> int:
         return 0
 
     def is_done(self, tree: Tree) -> bool:
@@ -58,7 +57,7 @@ class Solver(Compilable):
         return cls(effort, SolverMemory(table, np.zeros((64, 16), np.int64)), np.zeros(1, np.int64))
 
     def settles(
-        self, game: Game, plan: Any, tree: Tree, node: int, edge: int, child: int, state: Any
+        self, game: Duel, plan: Any, tree: Tree, node: int, edge: int, child: int, state: Any
     ) -> bool:
         """Whether the edge just taken, which leads to `state`, is proven or can be now."""
         place, lane = locate(node, node_size(game, tree.blocks[node]["edges"]), edge)
@@ -66,7 +65,7 @@ class Solver(Compilable):
         if block["proven"] >> lane & 1:
             return True
         if child == NO_NODE and game.is_over(state):
-            rank = _rank(game.final_rewards(state)[player], 1)
+            rank = _rank(game.points(state)[player], 1)
         elif child != NO_NODE and tree.blocks[child]["is_proven"]:  # by way of another parent
             rank = _from_below(
                 tree.blocks[child]["node_rank"], tree.blocks[child]["player"] == player
@@ -83,7 +82,7 @@ class Solver(Compilable):
         _prove_edge(game, plan, tree, node, edge, rank)
         return True
 
-    def budget(self, game: Game, state: Any, visits: int, patience: float) -> int:
+    def budget(self, game: Duel, state: Any, visits: int, patience: float) -> int:
         """The steps for an attempt now. One comes whenever the visits double, later evenly."""
         period = max(int(_LARGEST_ATTEMPT / max(self.effort, 1.0)), 1)
         is_due = visits & (visits - 1) == 0 if visits < period else visits % period == 0
@@ -91,7 +90,7 @@ class Solver(Compilable):
             return 0
         return int(min(self.effort * visits, _LARGEST_ATTEMPT)) + 1
 
-    def knows_returns(self, game: Game, plan: Any, tree: Tree, depth: int, returns: Any) -> bool:
+    def knows_returns(self, game: Duel, plan: Any, tree: Tree, depth: int, returns: Any) -> bool:
         """If the path ends on a proven edge: write its returns, and carry the proof up."""
         node = tree.path[depth - 1]
         head = tree.blocks[node]
@@ -109,7 +108,7 @@ class Solver(Compilable):
             _prove_edge(game, plan, tree, node, plan.sharing.edge_taken(tree, level), rank)
         return True
 
-    def sure_above(self, game: Game, plan: Any, tree: Tree, depth: int) -> int:
+    def sure_above(self, game: Duel, plan: Any, tree: Tree, depth: int) -> int:
         """Proven edges are chosen no more, but a sure draw still sets its node's least value.
 
         Finds the deepest level where a draw beats the edge taken. The levels above it get the
@@ -132,7 +131,7 @@ class Solver(Compilable):
                     return level
         return 0
 
-    def work_on_root(self, game: Game, plan: Any, tree: Tree, root: Any) -> int:
+    def work_on_root(self, game: Duel, plan: Any, tree: Tree, root: Any) -> int:
         """Try the root itself if that is due. Gives all solving's time, in simulations."""
         head = tree.blocks[ROOT]
         budget = self.budget(game, root, head["pulls"], _ROOT_PATIENCE)
@@ -162,7 +161,7 @@ def _from_below(rank: float, is_same_player: bool) -> float:
 
 
 @inline
-def _prove_edge(game: Game, plan: Any, tree: Tree, node: int, edge: int, rank: float) -> None:
+def _prove_edge(game: Duel, plan: Any, tree: Tree, node: int, edge: int, rank: float) -> None:
     """Record an edge's proof, and the node's if that follows."""
     head, size = tree.blocks[node], node_size(game, tree.blocks[node]["edges"])
     place, lane = locate(node, size, edge)
@@ -185,7 +184,7 @@ def _prove_edge(game: Game, plan: Any, tree: Tree, node: int, edge: int, rank: f
 
 
 @inline
-def _impose(game: Game, plan: Any, tree: Tree, action: int, rank: float) -> None:
+def _impose(game: Duel, plan: Any, tree: Tree, action: int, rank: float) -> None:
     """Take the exact solver's word for the root's result and move, unless the tree's is faster."""
     head = tree.blocks[ROOT]
     if head["is_proven"] and 1 < rank <= head["node_rank"]:

@@ -38,15 +38,16 @@ class Transpositions(Compilable):
 
     nodes: NDArray[np.uint32]  # by key; a newer node takes an older one's place
     root_depth: NDArray[np.int64]  # below the first root, when subtrees are kept
+    allows_cycles: bool
 
     @classmethod
-    def new(cls, entries: int) -> Self:
-        return cls(np.zeros(entries, np.uint32), np.zeros(1, np.int64))
+    def new(cls, entries: int, allows_cycles: bool) -> Self:
+        return cls(np.zeros(entries, np.uint32), np.zeros(1, np.int64), allows_cycles)
 
     def key(self, game: Game, state: Any, depth: int) -> int:
         """The depth is part of it, so that a game whose states recur makes no cycle."""
         key = game.transposition_key(state)
-        return key and scramble(key) + self.root_depth[0] + depth
+        return key and scramble(key) + (0 if self.allows_cycles else self.root_depth[0] + depth)
 
     def key_of(self, tree: Tree, node: int) -> int:
         return tree.blocks[node]["key"]

@@ -31,8 +31,8 @@ class OwnHead(Compilable):
 
 @dataclass(frozen=True, eq=False)
 class RuleHead(Compilable):
-    """A contextual rule's regression, the same as in a `Bandit`. It starts by learning the network's
-    own values on the contexts that are stored with it.
+    """A contextual rule's regression, the same as in a `Bandit`. It starts by learning the
+    network's own values on the contexts that are stored with it.
     """
 
     rule: ContextualRule

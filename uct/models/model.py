@@ -77,7 +77,9 @@ def find_model(game: Game, wanted: Any) -> GameModel | None:
     if wanted is None or isinstance(wanted, GameModel):
         model, name = wanted, "the model"
     elif wanted in (AUTO, SHIPPED):
-        model, name = _shipped(game.model_name()) if is_built_in(game) else None, "the model"
+        # A user's variant of a game may keep its name, but the shipped model is not for it.
+        is_ours = game.is_trusted and game.is_duel
+        model, name = _shipped(game.model_name()) if is_ours else None, "the model"
         if model is None and wanted == SHIPPED:
             raise ValueError(f"no model is shipped for {game.model_name()}: see uct train")
     else:
@@ -86,11 +88,6 @@ def find_model(game: Game, wanted: Any) -> GameModel | None:
     if model:
         model.check_fits(game, name)
     return model
-
-
-def is_built_in(game: Game) -> bool:
-    """A user's variant of a game may keep its name, but the shipped model is not for it."""
-    return type(game).__module__.startswith("games.")
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """Learn a game's model by self-play."""
 
 from .checkpoint import Checkpoint, Round
-from .trainer import train
+from .trainer import Trainer
 
-__all__ = ["Checkpoint", "Round", "train"]
+__all__ = ["Checkpoint", "Round", "Trainer"]

@@ -38,7 +38,9 @@ class Checkpoint:
             for value in (value for row in rounds for value in row):
                 checks.number("a round's figure", value)
             games, positions = (checks.whole(key, header[key], 0) for key in ("games", "positions"))
-            return cls(latest, checks.number("seconds", header["seconds"], 0), games, positions, rounds)
+            return cls(
+                latest, checks.number("seconds", header["seconds"], 0), games, positions, rounds
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is a damaged {_KIND}: {error}") from None
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from games.match import Match, result_of
+
 from ..agents import make_game
 from ..budget import Budget
 from ..models import GameModel
@@ -15,7 +17,7 @@ class Duel(NamedTuple):
     game: str
     challenger: GameModel
     champion: GameModel | None
-    openings: Sequence[Sequence[int]]
+    openings: Sequence[Sequence[str]]
     simulations: int
     seed: int
 
@@ -26,13 +28,12 @@ def play_duel(duel: Duel) -> list[float]:
     searches = [learner(game, model, duel.seed) for model in (duel.challenger, duel.champion)]
     for opening in duel.openings:
         for side in (0, 1):
-            state, lead = game.copy(game.initial_state(), _LONGEST_GAME), 0.0
-            for turn in range(_LONGEST_GAME):
-                search = searches[game.player(state) != side]
-                action = opening[turn] if turn < len(opening) else search.choose(state, budget)
-                state, rewards = game.advance(state, action, None)  # type: ignore[arg-type]
-                lead += rewards[side] - rewards[1 - side]
-                if game.is_over(state):
-                    break
-            results.append(0.5 if lead == 0 else float(lead > 0))
+            match = Match(game, duel.seed, _LONGEST_GAME)
+            for move in opening:
+                match.play(move)
+            while not (game.is_over(match.state) or match.is_cut_off()):
+                match.advance(
+                    searches[game.player(match.state) != side].choose(match.state, budget)
+                )
+            results.append(result_of(match.totals[side], match.totals[1 - side]))
     return results

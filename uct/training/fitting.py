@@ -40,7 +40,9 @@ class Pupil:
         """The gradient of the cross-entropies of the values, and of the shares of play."""
         targets, firsts, moves = batch.targets, batch.firsts[:-1], np.diff(batch.firsts)
         values = 0.5 + 0.5 * np.tanh(outputs[:, VALUE] / 2)
-        odds = outputs[:, POLICY] - np.repeat(np.maximum.reduceat(outputs[:, POLICY], firsts), moves)
+        odds = outputs[:, POLICY] - np.repeat(
+            np.maximum.reduceat(outputs[:, POLICY], firsts), moves
+        )
         odds = np.exp(np.maximum(odds, -30))
         shares = odds / np.repeat(np.add.reduceat(odds, firsts), moves)
         errors, weights = values - targets["value"], targets["weight"] / targets["weight"].sum()
@@ -49,7 +51,9 @@ class Pupil:
         blame[:, POLICY] = (shares - targets["share"]) * (_POLICY_WEIGHT / len(firsts))
         misfit = max(4 * float(weights @ errors**2), 1e-4)
         self.misfit += _MISFIT_MEMORY * (misfit - self.misfit)
-        self.losses += _MISFIT_MEMORY * (np.array([misfit, -(targets["share"] @ np.log(shares)) / len(firsts)]) - self.losses)
+        self.losses += _MISFIT_MEMORY * (
+            np.array([misfit, -(targets["share"] @ np.log(shares)) / len(firsts)]) - self.losses
+        )
         return blame
 
 

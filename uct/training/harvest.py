@@ -1,6 +1,7 @@
 """Lessons from a search: each well-visited node is one (Veness et al. 2009, TreeStrap)."""
 
 import math
+import os
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,6 @@ from games.features import FeatureList
 from ..tree import MAX_DEPTH, NO_NODE, ROOT, Tree
 from .replay import GROUP, Experience
 
-import os
 _VISITS_AN_EDGE = float(os.environ.get("VE", 3))  # what a node needs to be a lesson
 _DEEP = float(os.environ.get("DEEP", 0.7))
 _MOST_LESSONS = 512

@@ -68,7 +68,9 @@ class Replay:
 
     def batch(self, size: int, rng: np.random.Generator) -> Batch:
         """Recent positions, each turned or mirrored at random."""
-        chosen = self.positions - 1 - rng.integers(1 + _RECENT_SHARE * (self.positions - 1), size=size)
+        chosen = (
+            self.positions - 1 - rng.integers(1 + _RECENT_SHARE * (self.positions - 1), size=size)
+        )
         first, lengths = self._places[chosen], self._places[chosen + 1] - self._places[chosen]
         ends = lengths[:, 1].cumsum()
         numbers = np.arange(ends[-1]) + np.repeat(first[:, 1] - ends + lengths[:, 1], lengths[:, 1])
@@ -84,7 +86,9 @@ class Replay:
     def _has_room(self, experience: Experience) -> bool:
         used = *self._places[self.positions], self.positions + 1
         stores = self._entries, self._groups, self._places
-        return all(n + len(new) <= len(s) for n, new, s in zip(used, experience, stores, strict=False))
+        return all(
+            n + len(new) <= len(s) for n, new, s in zip(used, experience, stores, strict=False)
+        )
 
     def _drop_oldest(self, count: int) -> None:
         kept = self._places[count : self.positions + 1].copy()
@@ -107,7 +111,9 @@ def _sum_features(
 ) -> None:
     for position in range(len(firsts) - 1):
         group = firsts[position] + position
-        add_features(shared[0], shared[1], layer, entries[starts[group] : starts[group + 1]], -np.inf)
+        add_features(
+            shared[0], shared[1], layer, entries[starts[group] : starts[group + 1]], -np.inf
+        )
         for move in range(firsts[position], firsts[position + 1]):
             changes = entries[starts[move + position + 1] : starts[move + position + 2]]
             add_features(out[move], shared[0], layer, changes, -np.inf)

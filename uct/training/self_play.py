@@ -1,5 +1,6 @@
 """Games of the search against itself."""
 
+import os
 import random
 from collections.abc import Iterator
 from time import perf_counter
@@ -20,9 +21,10 @@ from ..tree import MAX_DEPTH, ROOT
 from .harvest import Basket, harvest
 from .replay import Experience
 
-import os
 _LONGEST_GAME = 1000
-_BLUNDERS = float(os.environ.get("BL", 0.7))  # a random move is played with this chance, divided by the number of moves
+_BLUNDERS = float(
+    os.environ.get("BL", 0.7)
+)  # a random move is played with this chance, divided by the number of moves
 _DECIDED, _GIVING_UP = 0.04, 0.3
 
 

@@ -30,56 +30,36 @@ DEFAULT_SIMULATIONS, DEFAULT_HIDDEN = 800, 128
 _ROUNDS, _SHORTEST_ROUND, _LONGEST_ROUND = 6, 2.0, 600.0
 _MATCH_SHARE, _PRUNING_SHARE = 0.08, 0.8
 _SESSION_SECONDS, _SAVING_SECONDS = 1.0, 15.0
-_BATCH, _REPLAYS, _RATE = 256, float(os.environ.get('RP', 2)), float(os.environ.get('LR', 3e-3))
+_BATCH, _REPLAYS, _RATE = 256, float(os.environ.get("RP", 2)), float(os.environ.get("LR", 3e-3))
 _FIRST_STEPS = 50  # until then the search is better off with no model
 
 #: Told the share done, and the state of the run.
 Progress: TypeAlias = Callable[[float, Checkpoint], None]
 
 
-def train(
-    game: str,
-    minutes: float,
-    out: str | os.PathLike[str],
-    *,
-    simulations: int = DEFAULT_SIMULATIONS,
-    hidden: int | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    cluster: str | None = None,
-    progress: Progress | None = None,
-) -> Checkpoint:
-    """Train until the run has had `minutes` in all, keeping its best model in `out`.
+class Trainer:
+    """Trains until the run has had `minutes` in all, keeping its best model in `out`.
 
     A run goes on from its checkpoint, or else from the model in `out`, if there is one.
     """
-    from threadpoolctl import threadpool_limits
 
-    trainer = _Trainer(game, minutes, Path(out), simulations, hidden, seed, progress)
-    # The workers have the cores: more threads for these small products would only spin.
-    with Workers(workers, cluster) as pool, threadpool_limits(1):
-        trainer.run(pool)
-    return trainer.state
-
-
-class _Trainer:
     def __init__(
         self,
-        spec: str,
+        game: str,
         minutes: float,
-        out: Path,
-        simulations: int,
-        hidden: int | None,
-        seed: int | None,
-        progress: Progress | None,
+        out: str | os.PathLike[str],
+        *,
+        simulations: int = DEFAULT_SIMULATIONS,
+        hidden: int | None = None,
+        seed: int | None = None,
     ) -> None:
-        self.spec, self.game, self.out, self.progress = spec, make_game(spec), out, progress
+        self.spec, self.game, self.out = game, make_game(game), Path(out)
         self.total = 60 * checks.positive("minutes", minutes, 10**6)
         self.simulations = checks.whole("simulations", simulations, 2, MOST_SIMULATIONS)
         if not self.game.is_duel:
-            raise ValueError("training needs a game of two players that pays only at its end")
-        self.checkpoint = out.with_name(f"{out.name}.checkpoint")
-        self.champion = find_model(self.game, out) if out.exists() else None
+            raise ValueError("training needs a compiled Duel: two players, and no chance")
+        self.checkpoint = self.out.with_name(f"{self.out.name}.checkpoint")
+        self.champion = find_model(self.game, self.out) if self.out.exists() else None
         entropy = checks.seeded(seed).item()
         self.state = self._starting_point(hidden, entropy)
         self.rng = np.random.default_rng([entropy, self.state.positions])
@@ -89,10 +69,27 @@ class _Trainer:
         self.steps = _FIRST_STEPS if self.state.positions or self.champion else 0
         self.steps_due = 0.0
         self._compile()
-        self.started = self.saved = perf_counter()
-        self.started -= self.state.seconds
 
-    def run(self, pool: Workers) -> None:
+    def run(
+        self,
+        workers: int | None = None,
+        cluster: str | None = None,
+        progress: Progress | None = None,
+    ) -> Checkpoint:
+        from threadpoolctl import threadpool_limits
+
+        self.progress, self.saved = progress, perf_counter()
+        self.started = self.saved - self.state.seconds
+        # The workers have the cores: more threads for these small products would only spin.
+        with Workers(workers, cluster) as pool, threadpool_limits(1):
+            try:
+                self._run_rounds(pool)
+            except KeyboardInterrupt:
+                self._save()
+                raise
+        return self.state
+
+    def _run_rounds(self, pool: Workers) -> None:
         length = min(max(self.total / _ROUNDS, _SHORTEST_ROUND), _LONGEST_ROUND)
         while self._clock() < self.total or not self.out.exists():
             left = self.total - self._clock()
@@ -109,7 +106,9 @@ class _Trainer:
         Pupils(model).study(replay.batch(1, np.random.default_rng(0)), 0.0)
 
     def _starting_point(self, hidden: int | None, seed: int) -> Checkpoint:
-        units = checks.whole("hidden", DEFAULT_HIDDEN if hidden is None else hidden, RUN, MOST_HIDDEN)
+        units = checks.whole(
+            "hidden", DEFAULT_HIDDEN if hidden is None else hidden, RUN, MOST_HIDDEN
+        )
         if units % RUN:
             raise ValueError(f"hidden must be a multiple of {RUN}, not {units}")
         if self.checkpoint.exists():
@@ -152,11 +151,14 @@ class _Trainer:
         score = sum(results) / len(results)
         lead = 2 * ratings(2, [Match(0, 1, len(results), score)])[0].elo
         best_elo = next((past.elo for past in reversed(self.state.rounds) if past.is_best), 0.0)
-        is_best = score >= 0.5 or self.champion is None
+        # It has had more training, so it gets the benefit of one standard error's doubt.
+        is_best = score + 0.5 / math.sqrt(len(results)) >= 0.5 or self.champion is None
         if is_best:
             self.champion = challenger
             challenger.save(self.out)
-        self.state.rounds.append(Round(self._clock() / 60, len(results), score, best_elo + lead, is_best))
+        self.state.rounds.append(
+            Round(self._clock() / 60, len(results), score, best_elo + lead, is_best)
+        )
         self._save()
         self._report()
 

@@ -1,0 +1,243 @@
+"""A plain-Python game as the compiled search sees it. Its steps and playouts call back to Python.
+
+A state here is one number: its place in a table of the user's states, its player, and how many
+actions it has. An action is a place in that state's list of actions.
+"""
+
+import math
+import operator
+import random
+import struct
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from bandit_core.checks import shown
+from bandit_core.compiled import PYTHON_ONLY
+from bandit_core.compiled.interop import call_python
+from bandit_core.compiled.random import Random
+from bandit_core.parts import Floats
+
+from .features import FeatureList
+from .game import MOST_ACTIONS, ActionBuffer, Game
+
+_PLAYER_SHIFT, _PLACE_SHIFT = 16, 24
+_PASSING = 0  # the place of a state that is not kept, because the table is full
+_BYTES_AN_ENTRY = 200
+_BYTES_AN_ACTION = 256  # of the memory cap, so that the largest node always fits
+_MOST_NAMED_ACTIONS = 2**16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bridge(Game[int]):
+    first_slice = 1
+
+    players: int  # type: ignore[misc]
+    discount: float  # type: ignore[misc]
+    max_actions: int  # type: ignore[misc]
+    paid: Floats  # by the last step or playout
+    step_address: int
+    playout_address: int
+    number_address: int
+    host: "_Host" = field(metadata=PYTHON_ONLY)
+
+    @classmethod
+    def to(cls, game: Any, memory_bytes: int) -> Self:
+        host = _Host(game, memory_bytes)
+        step, playout, number = map(id, host.callbacks)
+        return cls(
+            players=game.players,
+            discount=game.discount,
+            max_actions=host.max_actions,
+            paid=host.paid,
+            step_address=step,
+            playout_address=playout,
+            number_address=number,
+            host=host,
+        )
+
+    def player(self, state: int) -> int:
+        return state >> _PLAYER_SHIFT & 0xFF
+
+    def is_over(self, state: int) -> bool:
+        return state & MOST_ACTIONS == 0
+
+    def list_actions(self, state: int, out: ActionBuffer) -> int:
+        for action in range(state & MOST_ACTIONS):
+            out[action] = action
+        return state & MOST_ACTIONS
+
+    def advance(self, state: int, action: int, rng: Random) -> tuple[int, Any]:
+        return call_python(self.step_address, state >> _PLACE_SHIFT, action), 0
+
+    def pay(self, rewards: Any, returns: Floats, weight: float) -> None:
+        for player in range(self.players):
+            returns[player] += weight * self.paid[player]
+
+    def playout(
+        self, state: int, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
+    ) -> None:
+        self.pay(call_python(self.playout_address, state >> _PLACE_SHIFT, steps), returns, 1.0)
+
+    def transposition_key(self, state: int) -> int:
+        return 0 if state >> _PLACE_SHIFT == _PASSING else state
+
+    def token(self, state: int, luck: int) -> int:
+        return state
+
+    def recall(self, state: int, action: int, token: int, rng: Random) -> int:
+        return token
+
+    def features(self, state: int, actions: ActionBuffer, out: FeatureList) -> None:
+        for action in actions:
+            out.next_move()
+            number = call_python(self.number_address, state >> _PLACE_SHIFT, action)
+            out.add((number * self.players + self.player(state)) % out.feature_count)
+
+    def enter(self, state: Any, seed: int) -> int:
+        return self.host.restart(state, seed)
+
+    def own_actions(self, line: Sequence[int]) -> list[Any]:
+        return self.host.follow(line)
+
+
+class _Host:
+    def __init__(self, game: Any, memory_bytes: int) -> None:
+        self._game, self._rules, self._memory = game, game.rules, memory_bytes
+        self.max_actions = min(MOST_ACTIONS, memory_bytes // _BYTES_AN_ACTION)
+        self.paid = np.zeros(game.players)
+        self._pack = struct.Struct(f"{game.players}d").pack_into
+        self._weights = [1.0]
+        play_out = self._own_playout if hasattr(self._rules, "playout") else self._play_out
+        self.callbacks = self._step, play_out, self._number  # kept, so that their addresses hold
+
+    def restart(self, root: Any, seed: int) -> int:
+        self._rng, self._random = np.random.default_rng(seed), random.Random(seed).random
+        self._entries: list[Any] = [None]
+        self._known: dict[Any, int] = {}
+        self._numbers: dict[Any, int] = {}
+        self._room = self._memory
+        return self._admit(root)
+
+    def follow(self, line: Sequence[int]) -> list[Any]:
+        """The user's actions for a line from the root, as far as another throw of the dice goes."""
+        (state, actions), found = self._entries[1], list[Any]()
+        for number, place in enumerate(line):
+            if number:
+                state = self._rules.step(state, found[-1], np.random.default_rng(number))[0]
+                actions = self._rules.actions(state)
+            if place >= len(actions):
+                break
+            found.append(actions[place])
+        return found
+
+    def _step(self, place: int, action: int) -> int:
+        state, actions = self._entries[place]
+        stepped = self._rules.step(state, actions[action], self._rng)
+        try:
+            state, rewards = stepped
+            self._pack(self.paid, 0, *rewards)
+            known = self._known.get(state)
+        except (TypeError, ValueError, struct.error):
+            check_hashable(checked_step(stepped, self._game.players)[0])
+            raise
+        return known or self._admit(state)
+
+    def _admit(self, state: Any) -> int:
+        check_hashable(state)
+        actions = checked_actions(self._rules.actions(state))
+        if len(actions) > self.max_actions:
+            raise ValueError(f"memory_mb is too little for a state with {len(actions):,} actions")
+        player = self._game.player(state) if len(actions) else 0
+        entry, number = (state, actions[:]), player << _PLAYER_SHIFT | len(actions)
+        if self._room < 0:
+            self._entries[_PASSING] = entry
+            return number
+        self._room -= _BYTES_AN_ENTRY + _size_of(state) + _size_of(actions)
+        number = self._known[state] = len(self._entries) << _PLACE_SHIFT | number
+        self._entries.append(entry)
+        return number
+
+    def _play_out(self, place: int, steps: int) -> int:
+        (state, actions), paid, players = self._entries[place], list[float](), self._game.players
+        step, actions_of, rng, draw = self._rules.step, self._rules.actions, self._rng, self._random
+        count, expected = len(actions), 0
+        for expected in range(players, players * steps + 1, players):
+            stepped = step(state, actions[int(draw() * count)], rng)
+            try:
+                state, rewards = stepped
+                paid.extend(rewards)
+            except (TypeError, ValueError):
+                expected = -1
+            if len(paid) != expected:
+                checked_step(stepped, players)
+            actions = actions_of(state)
+            count = len(actions)
+            if not count:
+                break
+        self._pack(self.paid, 0, *[self._total(paid[player::players]) for player in range(players)])
+        return 0
+
+    def _own_playout(self, place: int, steps: int) -> int:
+        returns = self._rules.playout(self._entries[place][0], self._rng, steps)
+        self.paid[:] = checked_step((None, returns), self._game.players)[1]
+        return 0
+
+    def _total(self, rewards: list[float]) -> float:
+        if self._game.discount == 1:
+            return sum(rewards)
+        while len(self._weights) < len(rewards):
+            self._weights.append(self._weights[-1] * self._game.discount)
+        return sum(map(operator.mul, rewards, self._weights))
+
+    def _number(self, place: int, action: int) -> int:
+        """The same for equal actions in any state, unlike their place."""
+        if len(self._numbers) > _MOST_NAMED_ACTIONS:
+            self._numbers.clear()
+        return self._numbers.setdefault(self._entries[place][1][action], len(self._numbers))
+
+
+def checked_player(player: Any, players: int) -> int:
+    if player not in range(players):
+        raise ValueError(f"player() must be from 0 to {players - 1}, not {shown(player)}")
+    return int(player)
+
+
+def checked_actions(actions: Any) -> Any:
+    if not (type(actions) in (list, tuple) or isinstance(actions, Sequence | np.ndarray)):
+        raise ValueError(f"actions() must give a list or another sequence, not {shown(actions)}")
+    if len(actions) > MOST_ACTIONS:
+        raise ValueError(f"a state may have {MOST_ACTIONS:,} actions, not {len(actions):,}")
+    return actions
+
+
+def checked_step(stepped: Any, players: int) -> tuple[Any, tuple[float, ...]]:
+    if not (isinstance(stepped, tuple | list) and len(stepped) == 2):
+        raise ValueError(f"a step must give (next state, rewards), not {shown(stepped)}")
+    try:
+        if len(stepped[1]) == players and all(map(math.isfinite, stepped[1])):
+            return stepped[0], tuple(map(float, stepped[1]))
+    except TypeError:
+        pass
+    raise ValueError(
+        f"a step must give one finite reward for each player ({players}), not {shown(stepped[1])}"
+    )
+
+
+def check_hashable(state: Any) -> None:
+    try:
+        hash(state)
+    except TypeError as error:
+        raise ValueError(f"a state must be hashable, and {shown(state)} is not: {error}") from None
+
+
+def _size_of(value: Any) -> int:
+    """About the bytes that a state keeps alive, judged by its first and its last part."""
+    if type(value) is int:
+        return 0
+    parts = value if isinstance(value, tuple | list) else [*getattr(value, "__dict__", {}).values()]
+    inside = sys.getsizeof(parts[0]) + sys.getsizeof(parts[-1]) if parts else 0
+    return sys.getsizeof(value) + inside * len(parts) // 2

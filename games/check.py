@@ -1,0 +1,200 @@
+"""Play a game at random, and name what breaks its contract."""
+
+import dataclasses
+import enum
+import random
+from collections.abc import Mapping, Set
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_core import checks
+from bandit_core.checks import shown
+
+from .bridge import check_hashable, checked_player, checked_step
+from .game import MOST_ACTIONS, MOST_PLAYERS, Game
+from .python_game import PythonGame, as_game
+
+_LONGEST_GAME = 10_000
+_MOST_KEYS = 100_000
+_DEEPEST_STATE = 50
+_GLANCE = 20  # steps that a compiled game takes in the interpreter before it is first compiled
+_SCALARS = (bool, int, float, complex, str, bytes, range, type, type(None), enum.Enum, np.generic)
+_glanced_at: set[type] = set()
+
+
+class Fault(NamedTuple):
+    kind: str
+    detail: str
+    moves: list[str]  # from the start, up to the one that shows it
+
+
+class Report(NamedTuple):
+    games: int
+    steps: int
+    fault: Fault | None
+
+
+class _Broken(Exception):
+    """Its arguments are a fault's kind and detail."""
+
+
+def check(game: Any, games: int = 100, seed: int | None = None, seconds: float = 10.0) -> Report:
+    """Play up to `games` games, starting none after `seconds`, and stop at the first fault."""
+    game, deadline = as_game(game), perf_counter() + checks.positive("seconds", seconds)
+    checker = _Checker(game, seed)
+    length = game.look_ahead() if game.horizon or game.discount < 1 else _LONGEST_GAME
+    played, fault = 0, None
+    while played < checks.whole("games", games, 1):
+        played += 1
+        fault = checker.play(
+            min(length, _LONGEST_GAME), must_end=game.discount == 1 and not game.horizon
+        )
+        if fault or perf_counter() > deadline:
+            break
+    return Report(played, checker.steps, fault)
+
+
+def check_compiled(game: Game) -> None:
+    """Refuse what compiled code would silently get wrong."""
+    _check_settings(game)
+    if type(game) not in _glanced_at:
+        if fault := _Checker(game, 0).play(_GLANCE, must_end=False):
+            raise ValueError(f"{game.name} breaks the contract ({fault.kind}): {fault.detail}")
+        _glanced_at.add(type(game))
+
+
+def _check_settings(game: Game) -> None:
+    checks.whole("players", game.players, *((2, 2) if game.is_duel else (1, MOST_PLAYERS)))
+    checks.whole("max_actions", getattr(game, "max_actions", None), 1, MOST_ACTIONS)
+    checks.number("discount", game.discount, float(game.is_duel), 1)
+    if strays := set(vars(game)) - {field.name for field in dataclasses.fields(game)}:
+        raise ValueError(f"compiled code cannot see {strays.pop()}: make it a dataclass field")
+    needed = ("next_state", "final_rewards") if game.is_duel else ("advance",)
+    for name in ("initial_state", "player", "is_over", "list_actions", *needed):
+        if getattr(type(game), name).__module__ in ("games.game", "games.duel"):
+            raise ValueError(f"{game.name} must define {name}")
+
+
+class _Checker:
+    def __init__(self, game: Game, seed: int | None) -> None:
+        self.game, self.is_plain = game, isinstance(game, PythonGame)
+        if not self.is_plain:
+            _check_settings(game)
+        self.rules: Any = getattr(game, "rules", game)
+        self.random, self.steps = random.Random(checks.seeded(seed).item()), 0
+        self.seen: dict[Any, tuple[Any, Any]] = {}
+        self.moves: list[str] = []
+
+    def play(self, length: int, must_end: bool) -> Fault | None:
+        self.moves, state = [], self.game.initial_state()
+        try:
+            self._check_kind(state)
+            for _ in range(length):
+                if not (actions := self._actions(state)):
+                    if not self.moves:
+                        raise _Broken("no actions", "the game is over before it starts")
+                    return None
+                self._check_key(state)
+                action, self.steps = self.random.choice(actions), self.steps + 1
+                self.moves.append(self.game.move_name(action))
+                state = self._step(state, action)
+            if must_end:
+                advice = "if that is meant, give it a discount or a horizon"
+                raise _Broken("no end", f"it has not ended after {length:,} moves: {advice}")
+        except _Broken as broken:
+            return Fault(broken.args[0], broken.args[1], self.moves)
+        except Exception as error:
+            error.add_note(f"After the moves: {' '.join(self.moves[-200:]) or 'none'}")
+            raise
+        return None
+
+    def _check_kind(self, state: Any) -> None:
+        if self.is_plain:
+            _passes("unhashable state", check_hashable, state)
+        elif not _is_numbers(state):
+            raise _Broken("wrong state", f"{shown(state)} is not numbers, tuples and arrays")
+
+    def _actions(self, state: Any) -> list[Any]:
+        before, actions = _contents(state), self.game.actions(state)
+        if actions:
+            _passes("wrong player", checked_player, self.rules.player(state), self.game.players)
+        if _contents(state) != before:
+            raise _Broken("mutated state", "listing the actions changed the state")
+        if _contents(actions) != _contents(self.game.actions(state)):
+            raise _Broken("hidden randomness", "one state gave two different lists of actions")
+        _passes("unhashable action", check_hashable, tuple(actions))
+        if len(set(map(self.game.move_name, actions))) < len(actions):
+            raise _Broken("repeated action", f"two actions have one name in {shown(actions)}")
+        return actions
+
+    def _step(self, state: Any, action: Any) -> Any:
+        before, seed = _contents(state), self.random.getrandbits(32)
+        following, rewards = self._sample(state, action, seed)
+        if _contents(state) != before:
+            raise _Broken("mutated state", "a step changed the state that it was given")
+        self._check_kind(following)
+        first, again = _contents((following, rewards)), self._sample(state, action, seed)
+        if _contents(again) != first:
+            raise _Broken("hidden randomness", "the same step went two ways: draw only from rng")
+        if self.is_plain and (again[0] != following or hash(again[0]) != hash(following)):
+            raise _Broken("unequal keys", "two states that are alike do not compare as equal")
+        is_shared = min(rewards) >= 0 and abs(sum(rewards) - 1) < 1e-6
+        if self.game.is_duel and self.game.is_over(following) and not is_shared:
+            raise _Broken("wrong rewards", f"a duel shares one point, not {shown(rewards)}")
+        return following
+
+    def _sample(self, state: Any, action: Any, seed: int) -> tuple[Any, tuple[float, ...]]:
+        step = self.rules.step if self.is_plain else self.game.advance
+        stepped = step(self.game.copy(state, 1), action, self.game.new_rng(seed))
+        return _passes("wrong rewards", checked_step, stepped, self.game.players)
+
+    def _check_key(self, state: Any) -> None:
+        """States that the search takes for one must have the same future."""
+        key = state if self.is_plain else self.game.transposition_key(state)
+        if (self.is_plain or key) and len(self.seen) < _MOST_KEYS:
+            earlier, contents = self.seen.setdefault(key, (state, _contents(state)))
+            if _contents(earlier) != contents:
+                raise _Broken("mutated state", f"{shown(earlier)} has changed since it was made")
+            if contents != _contents(state) and self._future(earlier) != self._future(state):
+                pair = f"{shown(earlier)} and {shown(state)}"
+                raise _Broken("keys collide", f"{pair} count as equal, but play differently")
+
+    def _future(self, state: Any) -> list[Any]:
+        """What one line of play from `state` looks like to a search."""
+        rng, future = random.Random(self.steps), list[Any]()
+        while len(future) < 100 and (actions := self.game.actions(state)):
+            player = self.game.player(state)
+            state, rewards = self._sample(state, rng.choice(actions), len(future))
+            future.append((player, _contents(actions), rewards))
+        return future
+
+
+def _passes(kind: str, test: Any, *arguments: Any) -> Any:
+    try:
+        return test(*arguments)
+    except ValueError as error:
+        raise _Broken(kind, str(error)) from None
+
+
+def _is_numbers(state: Any) -> bool:
+    if isinstance(state, tuple):
+        return all(map(_is_numbers, state))
+    return isinstance(state, int | float | np.number | np.bool_ | np.ndarray)
+
+
+def _contents(value: Any, depth: int = _DEEPEST_STATE) -> Any:
+    """All that `value` holds now, in a form that compares by value and cannot change."""
+    if isinstance(value, _SCALARS) or not depth:
+        return repr(value)
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    if isinstance(value, Set | Mapping):
+        parts = value.items() if isinstance(value, Mapping) else value
+        return frozenset(_contents(part, depth - 1) for part in parts)
+    if isinstance(value, tuple | list):
+        return tuple(_contents(part, depth - 1) for part in value)
+    names = [*getattr(value, "__dict__", ()), *checks.several(getattr(value, "__slots__", ()))]
+    fields = {name: getattr(value, name, None) for name in names}
+    return _contents(fields, depth - 1) if fields else str(value)

@@ -1,0 +1,107 @@
+"""A Gymnasium environment as a plain-Python game, whose states are copies of it.
+
+The copies draw from the search's random source, so they neither use up the real one's numbers nor
+foresee them.
+"""
+
+import copy
+import io
+import pickle
+import random
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_FIXED = (gymnasium.Space, gymnasium.envs.registration.EnvSpec)
+
+
+class Snapshot(NamedTuple):
+    frozen: bytes  # empty once the episode is over
+
+
+class CopiedEnvironment:
+    players = 1
+
+    def __init__(self, env: Any, discount: float) -> None:
+        if isinstance(env.unwrapped, gymnasium.utils.EzPickle):
+            raise ValueError("this environment cannot be copied: a copy would start afresh")
+        self.discount, space = discount, env.action_space
+        self._actions = range(int(space.start), int(space.start + space.n))
+        self._shared: list[Any] = []  # what all copies have in common
+        self._places: dict[int, int] = {}
+        self._start = self.snapshot(env)
+
+    def snapshot(self, env: Any) -> Snapshot:
+        buffer = io.BytesIO()
+        freezer: Any = _Freezer(buffer, pickle.HIGHEST_PROTOCOL)
+        freezer.share = self._share
+        try:
+            freezer.dump(env)
+        except (TypeError, AttributeError, pickle.PicklingError) as error:
+            raise ValueError(f"this environment cannot be copied: {error}") from None
+        return Snapshot(buffer.getvalue())
+
+    def initial_state(self) -> Snapshot:
+        return self._start
+
+    def player(self, state: Snapshot) -> int:
+        return 0
+
+    def actions(self, state: Snapshot) -> range:
+        return self._actions if state.frozen else range(0)
+
+    def step(self, state: Snapshot, action: int, rng: Any) -> tuple[Snapshot, tuple[float]]:
+        env = self._thaw(state, rng)
+        _, reward, terminated, truncated, _ = env.step(action)
+        return Snapshot(b"") if terminated or truncated else self.snapshot(env), (float(reward),)
+
+    def playout(self, state: Snapshot, rng: Any, steps: int) -> tuple[float]:
+        """On one copy, not one for each step."""
+        env, total, chooser = self._thaw(state, rng), 0.0, random.Random(rng.random())
+        for step in range(steps):
+            _, reward, terminated, truncated, _ = env.step(chooser.choice(self._actions))
+            total += self.discount**step * float(reward)
+            if terminated or truncated:
+                break
+        return (total,)
+
+    def _share(self, part: Any) -> int:
+        if id(part) not in self._places:
+            own = copy.deepcopy(part) if isinstance(part, _FIXED) else part
+            if isinstance(own, gymnasium.Space):
+                own.seed(len(self._shared))
+            self._places[id(part)] = self._places[id(own)] = len(self._shared)
+            self._shared += [own, part]  # the original too, so that its id is never reused
+        return self._places[id(part)]
+
+    def _thaw(self, state: Snapshot, rng: np.random.Generator) -> Any:
+        thawer: Any = _Thawer(io.BytesIO(state.frozen))
+        thawer.shared, thawer.rng = self._shared, rng
+        env = thawer.load()
+        env.unwrapped.render_mode, env.unwrapped.np_random = None, rng
+        return env
+
+
+class _Freezer(pickle.Pickler):
+    share: Any
+
+    def persistent_id(self, part: Any) -> Any:
+        if type(part) in (str, float, int, tuple, dict):
+            return None
+        if isinstance(part, _GENERATORS):
+            return ~[isinstance(part, kind) for kind in _GENERATORS].index(True)
+        is_shared = isinstance(part, (type, FunctionType, ModuleType, *_FIXED))
+        return self.share(part) if is_shared else None
+
+
+class _Thawer(pickle.Unpickler):
+    shared: list[Any]
+    rng: np.random.Generator
+
+    def persistent_load(self, token: int) -> Any:
+        if token >= 0:
+            return self.shared[token]
+        return self.rng if token == ~0 else _GENERATORS[~token](int(self.rng.integers(2**32)))

@@ -1,0 +1,114 @@
+"""Planning in environments, and the built-in games as environments."""
+
+import copy
+import json
+import random
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from support.processes import lake_values
+
+from games import ConnectFour
+from uct import make_agent
+from uct.planning import Planner
+
+
+def episode(env, planner):
+    total, is_over = 0, False
+    while not is_over:
+        _, reward, terminated, truncated, _ = env.step(planner.act())
+        total, is_over = total + reward, terminated or truncated
+    return total
+
+
+def test_slippery_frozen_lake_agrees_with_value_iteration():
+    env = gymnasium.make("FrozenLake-v1")
+    env.reset(seed=0)
+    values, planner = lake_values(env, 0.99), Planner(env, "best:sims=30000", seed=0)
+    for env.unwrapped.s in (0, 1, 2, 3, 4, 6, 8, 9, 10, 13, 14):
+        result, exact = planner.think(), values[env.unwrapped.s]
+        assert result.value == pytest.approx(exact.max(), abs=0.05)
+        assert exact[result.action] > exact.max() - 0.016
+
+
+@pytest.mark.parametrize(("name", "least"), [("cliffwalking", -13), ("Taxi", 3)])
+def test_the_command_finds_the_short_way(uct, name, least):
+    played = json.loads(uct("plan", name, "--seed", 0, "--json").stdout)
+    assert played["episodes"][0]["terminated"]
+    assert played["mean_return"] >= least
+
+
+def test_cart_pole_is_held_for_500_steps():
+    env = gymnasium.make("CartPole-v1")
+    env.reset(seed=0)
+    assert episode(env, Planner(env, "best:sims=30", seed=0)) == 500
+
+
+class Coin(gymnasium.Env):
+    """Calling the coin pays 1, and passing 0.7. It is thrown by one of three random sources."""
+
+    action_space, observation_space = gymnasium.spaces.Discrete(3), gymnasium.spaces.Discrete(1)
+
+    def __init__(self, source):
+        self.source, self.own, self.steps = source, random.Random(1), []
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        self.steps.append(action)
+        heads = [self.np_random, self.own, np.random][self.source].random() < 0.5
+        return 0, 0.7 if action == 2 else float(action == heads), True, False, {}
+
+
+@pytest.mark.parametrize("source", range(3))
+def test_planning_neither_disturbs_nor_foresees(source):
+    env = Coin(source)
+    env.reset(seed=0)
+    before, numpys = copy.deepcopy(env), np.random.get_state()[1].copy()
+    result = Planner(env, "best:sims=600", seed=0).think()
+    assert (result.action, result.moves[1].mean) == (2, pytest.approx(0.5, abs=0.15))
+    assert (env.steps, env.np_random.random()) == ([], before.np_random.random())
+    assert env.own.random() == before.own.random()
+    assert (np.random.get_state()[1] == numpys).all()
+
+
+def test_a_wrapper_that_changes_the_rewards_is_planned_through():
+    env = gymnasium.wrappers.TransformReward(Coin(0), lambda reward: -reward)
+    env.reset(seed=0)
+    assert Planner(env, "best:sims=300", seed=0).act() != 2
+
+
+def test_what_cannot_be_planned_is_refused():
+    with pytest.raises(ValueError, match="discrete actions"):
+        Planner(gymnasium.make("Pendulum-v1"))
+    with pytest.raises(ValueError, match="reset"):
+        Planner(gymnasium.make("FrozenLake-v1"))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("TicTacToe", {}), ("ConnectFour", {"player": 1}), ("Go", {"size": 4})]
+)
+def test_the_games_are_environments(name, settings):
+    env = gymnasium.make(f"games.envs:{name}-v0", **settings)
+    check_env(env.unwrapped)
+    (_, info), is_over, game = env.reset(seed=0), False, env.unwrapped.game
+    env.action_space.seed(0)
+    while not is_over:
+        assert np.flatnonzero(info["action_mask"]).tolist() == game.actions(env.unwrapped.state)
+        _, reward, is_over, _, info = env.step(env.action_space.sample(info["action_mask"]))
+    assert reward == 2 * game.outcome(env.unwrapped.state)[settings.get("player", 0)] - 1
+
+
+def test_an_agent_is_the_opponent():
+    opponent = make_agent("ucb1:sims=2000", ConnectFour(), seed=0)
+    env = gymnasium.make("games.envs:ConnectFour-v0", opponent=opponent)
+    env.reset(seed=0)
+    board, *_ = env.step(0)
+    assert (board.shape, board[0, 0, 0], board.sum((1, 2)).tolist()) == ((2, 6, 7), 1, [1, 1])
+    while not (step := env.step(env.unwrapped.action_masks().argmax()))[2]:
+        pass
+    assert (step[1], step[4]["illegal"]) == (-1, False)

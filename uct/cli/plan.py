@@ -1,0 +1,79 @@
+"""`uct plan`: play episodes of a Gymnasium environment by searching at each step."""
+
+import itertools
+import secrets
+import statistics
+from typing import Annotated, Any
+
+import typer
+
+from bandit_core import checks, specs
+
+from .options import AsJson, Seed
+from .terminal import compiling, print_json, printable, progress_bar
+
+_ENV_HELP = "Such as FrozenLake-v1, CliffWalking, Taxi or CartPole."
+_AGENT_HELP = "By default best:sims=3000 with a table of transitions, else best:sims=100."
+
+
+def plan(
+    name: Annotated[str, typer.Argument(metavar="ENV", help=_ENV_HELP)],
+    agent_spec: Annotated[
+        str | None, typer.Option("--agent", metavar="SPEC", help=_AGENT_HELP)
+    ] = None,
+    episodes: Annotated[int, typer.Option(help="How many to play.")] = 1,
+    max_steps: Annotated[int, typer.Option(help="End an episode after this many.")] = 1000,
+    discount: Annotated[float, typer.Option(help="For planning; returns are plain sums.")] = 0.99,
+    settings: Annotated[
+        str, typer.Option("--with", metavar="SETTINGS", help="For example is_slippery=false.")
+    ] = "",
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Plan in an environment that has a table of transitions, or can be copied.
+
+    Example: uct plan FrozenLake-v1 --with map_name=8x8 --episodes 5
+    """
+    from ..planning import Planner
+
+    checks.whole("episodes", episodes, 1)
+    checks.whole("max-steps", max_steps, 1)
+    seed = secrets.randbelow(2**32) if seed is None else checks.whole("seed", seed, 0)
+    with _make_env(name, settings) as env:
+        env.reset(seed=seed)
+        with compiling():
+            planner = Planner(env, agent_spec, discount=discount, seed=seed)
+            planner.prepare()
+        limit, played = min(max_steps, env.spec.max_episode_steps or max_steps), []
+        for number in range(episodes):
+            env.reset(seed=seed + number)
+            with progress_bar(f"Episode {number + 1}") as progress:
+                total = 0.0
+                for steps in itertools.count(1):
+                    _, reward, terminated, truncated, _ = env.step(planner.act())
+                    total += float(reward)
+                    progress(steps / limit)
+                    if terminated or truncated or steps == limit:
+                        break
+            played.append({"return": total, "steps": steps, "terminated": bool(terminated)})
+            if not as_json:
+                ending = "" if terminated else ", cut off"
+                print(f"Episode {number + 1}: return {total:g} in {steps:,} steps{ending}")
+    mean = statistics.mean(episode["return"] for episode in played)
+    if as_json:
+        print_json({"env": env.spec.id, "seed": seed, "episodes": played, "mean_return": mean})
+    elif episodes > 1:
+        print(printable(f"Mean return in {env.spec.id}: {mean:g}"))
+
+
+def _make_env(name: str, settings: str) -> Any:
+    import gymnasium
+
+    # A name in any letter case, and with no version, means the latest.
+    latest = {spec.name.lower(): spec.id for spec in gymnasium.registry.values()}
+    known = latest | {each.lower(): each for each in gymnasium.registry}
+    keywords = specs.parse(f"with:{settings}", "option", ["with"])[1]
+    try:
+        return gymnasium.make(known.get(name.lower(), name), **keywords)
+    except (gymnasium.error.Error, ImportError, TypeError, KeyError) as error:
+        raise ValueError(f"cannot make {checks.shown(name)}: {error}") from None
