@@ -235,7 +235,9 @@ class Overflowing(Nim):
 
 
 def test_a_compiled_games_mistakes_are_named():
-    with pytest.raises(ValueError, match=r"choices, .*test_own_games.py line \d+, `return") as error:
+    with pytest.raises(
+        ValueError, match=r"choices, .*test_own_games.py line \d+, `return"
+    ) as error:
         decide(Untypable())
     assert len(str(error.value)) < 500
     with pytest.raises(ValueError, match="max_actions"):

@@ -10,15 +10,15 @@ from .models.model import AUTO, find_model
 _ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True}
 _ONE_PLAYER = {"bellman": True, "transpositions": True, "expand_after": 0}
 _CONNECT_FOUR = {"exact": 3, "transpositions": True, "reuse": True}
-_GO = {"rave": 1000, "priors": 1, "expand_after": 4}
+_GO = {"rave": 1000, "expand_after": 4}
 _WITHOUT_MODEL: dict[str, dict[str, Any]] = {
     "connect-four": _CONNECT_FOUR | {"policy": UCB1(c=0.6)},
-    "go": _GO | {"policy": UCB1(c=0.0)},
+    "go": _GO | {"policy": UCB1(c=0.0), "priors": 1},
 }
-_JUDGED = {"policy": PUCT(c=1.0), "model_weight": 0.05, "model_value": 1, "expand_after": 0}
+_JUDGED = {"policy": PUCT(c=1.0), "model_weight": 0.05, "model_value": 0.8, "expand_after": 0}
 _WITH_MODEL: dict[str, dict[str, Any]] = {
     "connect-four": _CONNECT_FOUR | _JUDGED,
-    "go": _GO | {"policy": PUCT(c=0.5), "model_weight": 0},
+    "go": _GO | {"policy": PUCT(c=0.5), "model_weight": 0.2},
 }
 
 

@@ -21,7 +21,6 @@ class Pupil:
         self._start, self.misfit = network, network.misfit
         self._mlp = MLP.around(tuple(layer.copy() for layer in network.layers))
         self._contexts = network.contexts
-        self.losses = np.zeros(2)
 
     def study(self, batch: Batch, rate: float) -> None:
         *values, outputs = self._mlp.forward(batch)
@@ -51,9 +50,6 @@ class Pupil:
         blame[:, POLICY] = (shares - targets["share"]) * (_POLICY_WEIGHT / len(firsts))
         misfit = max(4 * float(weights @ errors**2), 1e-4)
         self.misfit += _MISFIT_MEMORY * (misfit - self.misfit)
-        self.losses += _MISFIT_MEMORY * (
-            np.array([misfit, -(targets["share"] @ np.log(shares)) / len(firsts)]) - self.losses
-        )
         return blame
 
 

@@ -1,7 +1,6 @@
 """Lessons from a search: each well-visited node is one (Veness et al. 2009, TreeStrap)."""
 
 import math
-import os
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,9 +15,9 @@ from games.features import FeatureList
 from ..tree import MAX_DEPTH, NO_NODE, ROOT, Tree
 from .replay import GROUP, Experience
 
-_VISITS_AN_EDGE = float(os.environ.get("VE", 3))  # what a node needs to be a lesson
-_DEEP = float(os.environ.get("DEEP", 0.7))
-_MOST_LESSONS = 512
+_LEAST_VISITS, _VISITS_AN_EDGE = 10, 2  # what a node needs to be a lesson
+_BEST_LINES_SHARE = 0.7
+_MOST_LESSONS = MAX_DEPTH
 _FEW_MOVES, _MOVES_A_LOSS = 8, 32
 _LESSON = np.dtype(
     [(name, "i8") for name in ("node", "parent", "edge", "action", "first_group", "best")]
@@ -58,8 +57,8 @@ def harvest(
         for edge in range(edges):
             block, lane = tree.blocks[node + edge // LANES], edge % LANES
             tree.actions[edge], child = block["action"][lane], block["child"][lane]
-            is_ripe = block["count"][lane] >= _VISITS_AN_EDGE * max(edges, LANES)
-            if child != NO_NODE and is_ripe and count < min(len(lessons), MAX_DEPTH):
+            is_ripe = block["count"][lane] >= _LEAST_VISITS + _VISITS_AN_EDGE * edges
+            if child != NO_NODE and is_ripe and count < len(lessons):
                 lesson, count = lessons[count], count + 1
                 lesson["node"], lesson["parent"] = child, number
                 lesson["edge"], lesson["action"] = edge, block["action"][lane]
@@ -121,4 +120,4 @@ def _hand_up(tree: Tree, basket: Basket, lesson: Any) -> None:
     value = max(value, min(head["node_rank"], 1))
     target = basket.groups[parent["first_group"] + lesson["edge"]]
     value = value if head["player"] == above["player"] else 1 - value
-    target["value"] += (1 if head["is_proven"] else _DEEP) * (value - target["value"])
+    target["value"] += (1 if head["is_proven"] else _BEST_LINES_SHARE) * (value - target["value"])

@@ -1,6 +1,5 @@
 """Games of the search against itself."""
 
-import os
 import random
 from collections.abc import Iterator
 from time import perf_counter
@@ -22,9 +21,7 @@ from .harvest import Basket, harvest
 from .replay import Experience
 
 _LONGEST_GAME = 1000
-_BLUNDERS = float(
-    os.environ.get("BL", 0.7)
-)  # a random move is played with this chance, divided by the number of moves
+_BLUNDERS = 0.7  # a random move is played with this chance, divided by the number of moves
 _DECIDED, _GIVING_UP = 0.04, 0.3
 
 
@@ -39,8 +36,7 @@ class Session(NamedTuple):
 
 def learner(game: Game, model: GameModel | None, seed: int, prune: bool = True) -> Search:
     """The search that plays. It has no exact solver: all that it knows comes from its own games."""
-    settings = {"exact": 0, "reuse": False, "prune": prune, "memory_mb": 16}
-    settings |= eval("dict(" + os.environ.get("SP", "") + ")") if model else {}
+    settings = {"solver": True, "exact": 0, "reuse": False, "prune": prune, "memory_mb": 16}
     return Search.best(game, seed, model=model, **settings)
 
 

@@ -26,11 +26,12 @@ from .fitting import Pupils
 from .replay import Experience, Replay
 from .self_play import Session, play_session
 
-DEFAULT_SIMULATIONS, DEFAULT_HIDDEN = 800, 128
+DEFAULT_SIMULATIONS, DEFAULT_HIDDEN = 400, 128
 _ROUNDS, _SHORTEST_ROUND, _LONGEST_ROUND = 6, 2.0, 600.0
 _MATCH_SHARE, _PRUNING_SHARE = 0.08, 0.8
 _SESSION_SECONDS, _SAVING_SECONDS = 1.0, 15.0
-_BATCH, _REPLAYS, _RATE = 256, float(os.environ.get("RP", 2)), float(os.environ.get("LR", 3e-3))
+_BATCH, _RATE = 256, 3e-3
+_REPLAYS_A_MOVE = 0.3  # a position with many moves takes long to come by, so it is studied more
 _FIRST_STEPS = 50  # until then the search is better off with no model
 
 #: Told the share done, and the state of the run.
@@ -134,7 +135,7 @@ class Trainer:
         self.replay.add(experience)
         self.state.games += experience.games
         self.state.positions += len(experience.sizes)
-        self.steps_due += _REPLAYS * len(experience.sizes) / _BATCH
+        self.steps_due += _REPLAYS_A_MOVE * len(experience.groups) / _BATCH
         rate = _RATE * (0.02 + 0.98 * max(1 - self._clock() / self.total, 0))
         while self.steps_due > 0:
             self.pupils.study(self.replay.batch(_BATCH, self.rng), rate)
