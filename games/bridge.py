@@ -109,7 +109,7 @@ class _Host:
         self._game, self._rules, self._memory = game, game.rules, memory_bytes
         self.max_actions = min(MOST_ACTIONS, memory_bytes // _BYTES_AN_ACTION)
         self.paid = np.zeros(game.players)
-        self._pack = struct.Struct(f"{game.players}d").pack_into
+        self._pack: Any = struct.Struct(f"{game.players}d").pack_into
         self._weights = [1.0]
         play_out = self._own_playout if hasattr(self._rules, "playout") else self._play_out
         self.callbacks = self._step, play_out, self._number  # kept, so that their addresses hold

@@ -20,7 +20,8 @@ _LONGEST_GAME = 10_000
 _MOST_KEYS = 100_000
 _DEEPEST_STATE = 50
 _GLANCE = 20  # steps that a compiled game takes in the interpreter before it is first compiled
-_SCALARS = (bool, int, float, complex, str, bytes, range, type, type(None), enum.Enum, np.generic)
+_SCALARS = (bool, int, float, complex, str, bytes, range, type(None))
+_SCALAR_FAMILIES = (type, enum.Enum, np.generic)
 _glanced_at: set[type] = set()
 
 
@@ -186,7 +187,7 @@ def _is_numbers(state: Any) -> bool:
 
 def _contents(value: Any, depth: int = _DEEPEST_STATE) -> Any:
     """All that `value` holds now, in a form that compares by value and cannot change."""
-    if isinstance(value, _SCALARS) or not depth:
+    if type(value) in _SCALARS or isinstance(value, _SCALAR_FAMILIES) or not depth:
         return repr(value)
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_GENERATORS: tuple[Any, ...] = (np.random.Generator, np.random.RandomState, random.Random)
 _FIXED = (gymnasium.Space, gymnasium.envs.registration.EnvSpec)
 
 

@@ -26,7 +26,7 @@ class SolverMemory(NamedTuple):
     stack: NDArray[np.int64]  # 64 rows of 16, for one call
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Duel(Game[State]):
     """Two players and no chance. They share one point at the end, or equally if there is no end."""
 

@@ -31,7 +31,7 @@ _PLAIN_FEATURES = 1024  # with nothing better, a move is known by its action and
 _USUAL_HORIZON, _LONGEST_DISCOUNTED, _NEGLIGIBLE = 1000, 10_000, 1e-3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Game(Compilable, Generic[State]):
     """A generative model: who moves, what they may do, and a sample of what follows.
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_core import checks
 
-from .bridge import Bridge, checked_actions, checked_player, checked_step
+from .bridge import Bridge, check_hashable, checked_actions, checked_player, checked_step
 from .game import MOST_PLAYERS, Game, Rewards
 
 _REQUIRED = ("players", "initial_state", "player", "actions", "step")
@@ -71,6 +71,7 @@ class PythonGame(Game[Any]):
         """Python code checks its own bounds."""
 
     def key(self, state: Any) -> Any:
+        check_hashable(state)
         return state
 
     def show(self, state: Any) -> str:

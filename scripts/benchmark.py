@@ -24,6 +24,10 @@ PARTS = {
     "against-openspiel": "strongest",
     "gnu-go": "strongest",
     "pachi": "strongest",
+    "tree-models": "learning",
+    "training": "learning",
+    "perfect": "learning",
+    "own-games": "own_games",
 }
 
 

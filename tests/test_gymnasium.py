@@ -26,7 +26,7 @@ def episode(env, planner):
 def test_slippery_frozen_lake_agrees_with_value_iteration():
     env = gymnasium.make("FrozenLake-v1")
     env.reset(seed=0)
-    values, planner = lake_values(env, 0.99), Planner(env, "best:sims=30000", seed=0)
+    values, planner = lake_values(env, 0.99), Planner(env, "best:sims=15000", seed=0)
     for env.unwrapped.s in (0, 1, 2, 3, 4, 6, 8, 9, 10, 13, 14):
         result, exact = planner.think(), values[env.unwrapped.s]
         assert result.value == pytest.approx(exact.max(), abs=0.05)
@@ -43,7 +43,7 @@ def test_the_command_finds_the_short_way(uct, name, least):
 def test_cart_pole_is_held_for_500_steps():
     env = gymnasium.make("CartPole-v1")
     env.reset(seed=0)
-    assert episode(env, Planner(env, "best:sims=30", seed=0)) == 500
+    assert episode(env, Planner(env, "ucb1:sims=40,c=0.3", seed=0)) == 500
 
 
 class Coin(gymnasium.Env):

@@ -13,7 +13,7 @@ from support.processes import Process, Tree, lake_values, value_iteration
 from support.rules import FLAT_RULES
 from support.toy_games import Nim
 
-from bandit_core import UCB1, LinUCB
+from bandit_core import PUCT, UCB1, LinUCB
 from games import Game, as_game, below, uniform
 from games.check import check
 from uct import Search, make_agent, make_game
@@ -53,7 +53,7 @@ class Lake:
         return None if ends else following, (reward,)
 
 
-@pytest.mark.parametrize("rule", FLAT_RULES)
+@pytest.mark.parametrize("rule", [*FLAT_RULES, PUCT])
 def test_every_rule_finds_the_optimal_action(rule):
     nim = make_game(NIM).rules
     assert [decide(nim, 20_000, (n, 0), policy=rule()).action for n in (15, 14, 13)] == [3, 2, 1]
@@ -287,7 +287,6 @@ def mutating(state, action, rng):
         ({"actions": lambda state: ["on"]}, "no end", 10_000),
         ({"step": lambda s, a, rng: (s + 1, [np.random.random() * (s == 2)])}, "hidden", 3),
         ({"step": lambda s, a, rng: (s + 1, [0] * (1 + (s == 3)))}, "wrong rewards", 4),
-        ({"step": with_bonus}, "keys collide", 1),
         ({"player": lambda state: state // 4}, "wrong player", 4),
         ({"step": lambda s, a, rng: ([s], [0])}, "unhashable", 1),
     ],
@@ -299,6 +298,12 @@ def test_the_checker_names_the_fault_and_the_moves(changes, kind, moves):
     fault = check(game, seed=0).fault
     assert fault.kind.startswith(kind)
     assert fault.moves == ["on"] * moves
+
+
+def test_the_checker_finds_keys_that_collide():
+    game = Counter()
+    game.step = with_bonus
+    assert check(game, seed=0).fault[::2] == ("keys collide", ["on"])
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from .agents import make_agent
 from .result import Result
 
 DEFAULT_DISCOUNT = 0.99
-_TABLE_AGENT, _COPY_AGENT = "best:sims=3000", "best:sims=100"
+_TABLE_AGENT, _COPY_AGENT = "best:sims=3000", "best:sims=100,c=0.5"
 # They change nothing that a plan depends on. The time limit is left out, so states can recur.
 _ONLOOKERS = (
     *(wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker),

@@ -1,14 +1,17 @@
 """The settings behind `Search.best`. docs/benchmarks.md has the matches that chose them."""
 
+import random
 from typing import Any
 
 from bandit_core import PUCT, UCB1
 from games import Game
+from games.match import Match
 
 from .models.model import AUTO, find_model
 
 _ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True}
-_ONE_PLAYER = {"bellman": True, "transpositions": True, "expand_after": 0}
+_PROBING_STEPS, _MOST_STATES_SEEN = 3000, 750
+_FEW_STATES = {"bellman": True, "transpositions": True, "expand_after": 0}
 _CONNECT_FOUR = {"exact": 3, "transpositions": True, "reuse": True}
 _GO = {"rave": 1000, "expand_after": 4}
 _WITHOUT_MODEL: dict[str, dict[str, Any]] = {
@@ -25,8 +28,23 @@ _WITH_MODEL: dict[str, dict[str, Any]] = {
 def strongest_settings(game: Game, model: Any = AUTO) -> dict[str, Any]:
     name = game.name if game.is_trusted and game.is_duel else ""
     settings = _ANY_GAME | {"solver": game.is_duel, "model": find_model(game, model)}
-    if game.players == 1:
-        return settings | _ONE_PLAYER
+    if game.players == 1 and _has_few_states(game):
+        return settings | _FEW_STATES
     if settings["model"] is None:
         return settings | _WITHOUT_MODEL.get(name, {})
     return settings | _WITH_MODEL.get(name, {"policy": PUCT(c=1.0)})
+
+
+def _has_few_states(game: Game) -> bool:
+    """Whether random play keeps meeting the same states. If not, Bellman's maximum only picks out
+    the lucky playouts, and the mean does better.
+    """
+    chooser, seen, match = random.Random(0), set[Any](), Match(game, 0, _PROBING_STEPS)
+    for step in range(_PROBING_STEPS):
+        if match.is_cut_off() or game.is_over(match.state):
+            match = Match(game, step, _PROBING_STEPS)
+        if len(seen) > _MOST_STATES_SEEN or not (actions := game.actions(match.state)):
+            return False
+        match.advance(chooser.choice(actions))
+        seen.add(game.key(match.state))
+    return True

@@ -8,7 +8,7 @@ from pathlib import Path
 from .functions import PACKAGES
 
 _PROJECT = Path(__file__).parents[2]
-_OURS = (*(_PROJECT / name for name in PACKAGES), sysconfig.get_path("stdlib"))
+_OURS = (*(_PROJECT / name for name in PACKAGES), Path(sysconfig.get_path("stdlib")))
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)')
 _STEP = re.compile(r"Failed in \w+ mode pipeline \(step: [^)]*\)\s*")
 _REASON_ENDS = re.compile(r"\n\s*(There are \d+ cand|During:|File \"|raised from|For argument)")
@@ -34,4 +34,4 @@ def explained(error: Exception) -> CompileError:
 
 def _is_users(file: Path) -> bool:
     file = file.resolve()
-    return "numba" not in file.parts and not any(map(file.is_relative_to, _OURS))
+    return "numba" not in file.parts and not any(file.is_relative_to(ours) for ours in _OURS)

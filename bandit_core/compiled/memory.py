@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
-from .functions import compiled_only, implements, inline
+from .functions import compiled_only, implements
 
 _CACHE_LINE = 64
 
@@ -34,10 +34,14 @@ def _emit_copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-@inline
 def widen(stored: Any) -> int:
     """A narrow integer from an array as a full one, which shifts and sums cannot overflow."""
-    return np.int64(stored)  # type: ignore[return-value]
+    return int(stored)
+
+
+@implements(widen, types.Integer, returns=types.int64)
+def _emit_widen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.cast(builder, values[0], signature.args[0], types.int64)
 
 
 def prefetch(array: NDArray[Any], place: int) -> None:

@@ -23,7 +23,7 @@ def derived() -> Any:
     return dataclasses.field(init=False, repr=False, compare=False)
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Compilable:
     """Base of rules and games: a kernel is specialised for the class, its methods inlined.
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bandit_core.compiled import inline
 from bandit_core.compiled.bits import count_bits, lowest_bit, single_bit, word_from
+from bandit_core.compiled.memory import widen
 
 from ..features import FeatureList
 from .board import Board, Chains, Grid, beside, chain_at, empty_points, reach
@@ -58,7 +59,7 @@ def describe(game: Any, state: Any, actions: Any, surveyed: Any, out: FeatureLis
         if action == game.size * game.size:
             out.add(_PASS + 2 * state.passes + (game.score(state) * (state.player - 0.5) < 0))
             continue
-        point = game.point(np.int64(action))
+        point = game.point(widen(action))
         stone, window = single_bit(point, empty), _window(game.size, grid.stride, point)
         out.add(_BOARD + (_BOARD_PLANES - 1) * plane + point)
         out.add(_SHAPE + shape_class(grid, board, point))

@@ -23,14 +23,16 @@ def accuracy(seed: int, data: Path | None) -> Iterator[Row]:
     search = Search.best(game)
     search.prepare()
 
-    def think(moves: str) -> tuple[str, float | None]:
+    def think(moves: str, seconds: float = 0.1) -> tuple[str, float | None]:
         search.restart(seed)
-        result = search.run(game.position(moves), seconds=0.1)
+        result = search.run(game.position(moves), seconds=seconds)
         return result.move, result.value if result.proven else None
 
     with (data / "connect_four_decisions.csv").open() as file:
-        wrong = [think(row["moves"])[0] not in row["best_columns"] for row in csv.DictReader(file)]
-    yield limit_row("wrong moves at 0.1 s", 100 * statistics.mean(wrong), "%", 4)
+        rows = list(csv.DictReader(file))
+    for seconds, limit in [(0.1, 1), (0.005, 4)]:
+        wrong = [think(row["moves"], seconds)[0] not in row["best_columns"] for row in rows]
+        yield limit_row(f"wrong moves at {seconds} s", 100 * statistics.mean(wrong), "%", limit)
     for name, label in [("L3_R1", "end games"), ("L2_R1", "easy middle games")]:
         lines = next(data.glob(f"pons/*{name}*")).read_text().split("\n")
         cases = [(moves, int(score)) for moves, score in map(str.split, filter(None, lines))]
@@ -79,7 +81,7 @@ def pachi(seed: int, pachi: str | None, pachi_seconds: float) -> Iterator[Row]:
     if pachi is None:
         raise FileNotFoundError("--pachi")
     agents = [f"best:time={pachi_seconds}", f"gtp:{pachi}"]
-    yield _match(f"Pachi, {pachi_seconds:g} s", "go", agents, 100, seed, 0.5)
+    yield _match(f"Pachi, {pachi_seconds:g} s", "go", agents, 100, seed, 0.67)
 
 
 def _match(

@@ -23,13 +23,20 @@ class Node:
         self.visits = dict.fromkeys(game.actions(state), 0)
         self.totals = dict.fromkeys(self.visits, 0.0)
         self.children = {}
+        self.returns = [0, 1] if game.is_duel else []
         # The number that breaks the node's next tie is drawn ahead, as the compiled search does.
         self.luck = rng.word()
+
+    def scaled(self, mean):
+        low, high = min(self.returns), max(self.returns)
+        return (mean - low) / (high - low) if high > low else 0.5
 
     def select(self, c):
         pulls = sum(self.visits.values())
         scores = {
-            action: self.totals[action] / n + c * math.sqrt(math.log(pulls) / n) if n else math.inf
+            action: self.scaled(self.totals[action] / n) + c * math.sqrt(math.log(pulls) / n)
+            if n
+            else math.inf
             for action, n in self.visits.items()
         }
         return pick([a for a in scores if scores[a] == max(scores.values())], self.luck)
@@ -62,6 +69,8 @@ def reference_uct(game, start, simulations, c, rng, playout=random_playout):
             returns = [r + game.discount * later for r, later in zip(rewards, returns, strict=True)]
             node.visits[action] += 1
             node.totals[action] += returns[node.player]
+            seen = [*node.returns, returns[node.player]]
+            node.returns = [min(seen), max(seen)]
         for node, _, _ in path:
             node.luck = rng.word()
     return root

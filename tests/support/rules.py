@@ -1,5 +1,6 @@
 from bandit_core import (
     KLUCB,
+    PUCT,
     UCB1,
     BayesUCB,
     EpsilonGreedy,
@@ -27,7 +28,7 @@ CONTEXTUAL_RULES = [
     KernelLinRel(points=40),
     NeuralLinear(hidden=(24, 16), buffer=300),
 ]
-ALL_RULES = [rule() for rule in FLAT_RULES] + CONTEXTUAL_RULES
+ALL_RULES = [rule() for rule in FLAT_RULES] + [PUCT(prior=[1, 2])] + CONTEXTUAL_RULES
 
 
 def rule_name(value):

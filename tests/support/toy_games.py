@@ -1,5 +1,6 @@
 """Small compiled games, each made to catch one fault of a search."""
 
+import math
 from dataclasses import dataclass
 
 from games import Duel, Game
@@ -100,6 +101,6 @@ class Harvest(Game):
         return state[0] >= 30
 
     def advance(self, state, action, rng):
-        crop = (state[0] * 7 + action * 5) % 16 / 64
+        crop = math.sin(state[0] * 11 + action) * 20 - 5
         rewards = crop * (state[1] == 0), crop * (state[1] == 1), crop * (state[1] == 2)
         return (state[0] + 4 + action, (state[1] + action) % 3), rewards

@@ -13,7 +13,7 @@ from .options import AsJson, Seed
 from .terminal import compiling, print_json, printable, progress_bar
 
 _ENV_HELP = "Such as FrozenLake-v1, CliffWalking, Taxi or CartPole."
-_AGENT_HELP = "By default best:sims=3000 with a table of transitions, else best:sims=100."
+_AGENT_HELP = "By default best:sims=3000 with a table of transitions, else best:sims=100,c=0.5."
 
 
 def plan(
@@ -70,7 +70,9 @@ def _make_env(name: str, settings: str) -> Any:
     import gymnasium
 
     # A name in any letter case, and with no version, means the latest.
-    latest = {spec.name.lower(): spec.id for spec in gymnasium.registry.values()}
+    latest = {
+        spec.name.lower(): spec.id for spec in gymnasium.registry.values() if not spec.namespace
+    }
     known = latest | {each.lower(): each for each in gymnasium.registry}
     keywords = specs.parse(f"with:{settings}", "option", ["with"])[1]
     try:

@@ -33,7 +33,9 @@ def review_file(path: Path, agent_spec: str, seed: int | None, as_json: bool) ->
         for side, name in zip(("Black", "White"), kifu.names, strict=True)
     ]
     console.print(" against ".join(sides))
-    console.print(beside_board(console, draw_board(console, kifu.game, kifu.final), final))
+    console.print(
+        beside_board(console, kifu.game, draw_board(console, kifu.game, kifu.final), final)
+    )
     if judgements:
         rates = [100 * judgements[0].black_before, *(100 * j.black_after for j in judgements)]
         show_charts(

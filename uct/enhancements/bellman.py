@@ -13,7 +13,7 @@ from bandit_core.compiled.random import Random
 from bandit_core.rule import Rule, record
 from games import Game
 
-from ..tree import NO_NODE, Tree, choose_edge, locate, node_size
+from ..tree import NO_NODE, Tree, decision_at, exploration_floor, locate, node_size, set_choice
 from . import scale
 from .chance import Chance
 
@@ -39,8 +39,6 @@ class Bellman(Chance):
     ) -> tuple[Any, int]:
         """A known step counts at once: the path may come round again, and must then choose anew."""
         state, child = self.sample(game, tree, level, taken, state, rng)
-        outcome = self.outcomes[self.trail[level, _OUTCOME]]
-        outcome["paid"] += tree.returns[level, 0]
         self.trail[level, _IS_COUNTED] = False
         if child != NO_NODE:
             self.revalue(game, rule, plan, tree, level, rng)
@@ -55,9 +53,9 @@ class Bellman(Chance):
         last = self.outcomes[self.trail[depth - 1, _OUTCOME]]
         last["played_out"] += tree.returns[depth, 0]
         last["playouts"] += 1
-        self.discount(game, tree, depth)
         for level in range(depth - 1, -1, -1):
             self.revalue(game, rule, plan, tree, level, rng)
+        self.discount(game, tree, depth)
         return 0
 
     def revalue(
@@ -70,12 +68,15 @@ class Bellman(Chance):
         later = (
             tree.blocks[child]["value"] if child else outcome["played_out"] / outcome["playouts"]
         )
-        target = outcome["paid"] / outcome["visits"] + game.discount * later
-        add_at(block["worth"], lane, outcome["visits"] * target - outcome["worth"])
-        outcome["worth"] = outcome["visits"] * target
+        is_new, self.trail[level, _IS_COUNTED] = not self.trail[level, _IS_COUNTED], True
+        if is_new:
+            outcome["counted"] += 1
+            outcome["paid"] += tree.returns[level, 0]
+        target = outcome["paid"] / outcome["counted"] + game.discount * later
+        add_at(block["worth"], lane, outcome["counted"] * target - outcome["worth"])
+        outcome["worth"] = outcome["counted"] * target
         share = scale.admit(rule, tree, node, size, target)
-        if not self.trail[level, _IS_COUNTED]:
-            self.trail[level, _IS_COUNTED] = True
+        if is_new:
             record(rule, block, lane, share)
             head["pulls"] += 1
         if head["high"] > head["low"]:
@@ -86,4 +87,7 @@ class Bellman(Chance):
             count = load(each["count"])
             best = maximum(where(count > 0, load(each["worth"]) / count, -math.inf), best)
         head["value"] = sum_of(largest(best)) / LANES
-        choose_edge(rule, plan.lens, tree, node, size, rng)
+        # An edge that is left alone keeps a stale value, so here every rule needs the floor.
+        decision = decision_at(tree, plan.lens, node, size)
+        floor = exploration_floor(decision.pulls, decision.arm_count)
+        set_choice(tree, node, size, rule.choose(decision, floor, rng))

@@ -29,8 +29,10 @@ _ENDED = -1  # the key of every finished state: only their rewards matter
 UNRECORDED = 0
 _OUTCOME = np.dtype(
     [("key", "i8"), ("token", "i8"), ("branches", "u4", 2)]
-    + [(name, "u4") for name in ("node", "visits", "draws", "trie_draws", "trie_size", "playouts")]
-    + [(name, "f8") for name in ("paid", "played_out", "worth")]  # for `Bellman`
+    + [(name, "u4") for name in ("node", "visits", "draws", "trie_draws", "trie_size")]
+    + [
+        (name, "f8") for name in ("counted", "paid", "playouts", "played_out", "worth")
+    ]  # for `Bellman`
 )
 
 

@@ -83,8 +83,8 @@ def find_model(game: Game, wanted: Any) -> GameModel | None:
         if model is None and wanted == SHIPPED:
             raise ValueError(f"no model is shipped for {game.model_name()}: see uct train")
     else:
-        name = wanted if isinstance(wanted, os.PathLike) else str(wanted)
-        model = None if str(name).lower() == "none" else GameModel.load(name)
+        name = str(wanted)
+        model = None if name.lower() == "none" else GameModel.load(name)
     if model:
         model.check_fits(game, name)
     return model

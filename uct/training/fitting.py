@@ -44,7 +44,10 @@ class Pupil:
         )
         odds = np.exp(np.maximum(odds, -30))
         shares = odds / np.repeat(np.add.reduceat(odds, firsts), moves)
-        errors, weights = values - targets["value"], targets["weight"] / targets["weight"].sum()
+        errors, weights = (
+            values - targets["value"],
+            targets["weight"] / (targets["weight"].sum() or 1),
+        )
         blame = np.zeros_like(outputs)
         blame[:, VALUE] = errors * weights
         blame[:, POLICY] = (shares - targets["share"]) * (_POLICY_WEIGHT / len(firsts))

@@ -1,5 +1,6 @@
 """The latest positions of self-play, and batches of them as sparse inputs to a network."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,9 +69,8 @@ class Replay:
 
     def batch(self, size: int, rng: np.random.Generator) -> Batch:
         """Recent positions, each turned or mirrored at random."""
-        chosen = (
-            self.positions - 1 - rng.integers(1 + _RECENT_SHARE * (self.positions - 1), size=size)
-        )
+        recent = math.ceil(_RECENT_SHARE * self.positions)
+        chosen = self.positions - 1 - rng.integers(recent, size=size)
         first, lengths = self._places[chosen], self._places[chosen + 1] - self._places[chosen]
         ends = lengths[:, 1].cumsum()
         numbers = np.arange(ends[-1]) + np.repeat(first[:, 1] - ends + lengths[:, 1], lengths[:, 1])
@@ -84,10 +84,11 @@ class Replay:
         return Batch(entries, starts, firsts, targets, self._symmetries.shape[1])
 
     def _has_room(self, experience: Experience) -> bool:
-        used = *self._places[self.positions], self.positions + 1
-        stores = self._entries, self._groups, self._places
-        return all(
-            n + len(new) <= len(s) for n, new, s in zip(used, experience, stores, strict=False)
+        entry, group = self._places[self.positions]
+        return (
+            entry + len(experience.entries) <= len(self._entries)
+            and group + len(experience.groups) <= len(self._groups)
+            and self.positions + len(experience.sizes) < len(self._places)
         )
 
     def _drop_oldest(self, count: int) -> None:
