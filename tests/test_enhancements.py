@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import tic_tac_toe
-from support.rules import FLAT_RULES
 from support.toy_games import Harvest, Nim, Shuttle, Trap
 
-from bandit_core import UCB1
+from bandit_core import UCB1, EpsilonGreedy, GaussianThompson, NeuralLinear
 from games import ConnectFour, Go, TicTacToe
 from uct import AlphaBeta, Search
 
@@ -89,8 +88,9 @@ def test_it_wins_as_fast_and_loses_as_slowly_as_alpha_beta():
     assert checked > 100
 
 
-@pytest.mark.parametrize("rule", FLAT_RULES)
-def test_every_rule_works_with_everything_on(rule):
+# One that draws its scores, one that makes the whole choice, and one with a model.
+@pytest.mark.parametrize("rule", [GaussianThompson, EpsilonGreedy, NeuralLinear])
+def test_every_kind_of_rule_works_with_everything_on(rule):
     search = Search(Nim(), rule(), seed=0, memory_mb=8, **EVERYTHING)
     result = search.run(Nim().position(), 100_000)
     assert (result.action, result.proven, result.value) == (2, True, 1)

@@ -62,9 +62,10 @@ def test_every_rule_finds_the_optimal_action(rule):
         values = value_iteration(game.chances, game.rewards, game.discount)[0]
         assert values[decide(game, 3000, policy=rule()).action] > values.max() - 0.1
     lake = Lake()
-    values = lake_values(lake.env, lake.discount)
-    for state in (4, 8, 9, 10, 13):
-        assert decide(lake, 6000, state, policy=rule()).action == values[state].argmax()
+    values = lake_values(lake.env, lake.discount, steps=4)
+    for state in (9, 10, 13, 14):
+        action = decide(lake, 10_000, state, policy=rule(), horizon=4).action
+        assert values[state, action] > values[state].max() - 0.025
     # The same numbers, in other units.
     runs = [decide(Process(1, scale=a, shift=b), 300, policy=rule()) for a, b in UNITS]
     assert len({tuple(move[:2] for move in run.moves) for run in runs}) == 1

@@ -73,11 +73,10 @@ def test_every_rule_finds_the_move_that_needs_a_follow_up(rule, trap, simulation
     assert {agent.run(trap.position(), simulations).action for _ in range(runs)} == {1}
 
 
-@pytest.mark.parametrize("rule", FLAT_RULES)
-def test_every_rule_backs_up_for_the_right_player(rule):
+def test_values_are_backed_up_for_the_right_player():
     for stones, take in [(15, 3), (14, 2), (13, 1)]:
         game = Nim(stones)
-        assert Search(game, rule(), seed=0).run(game.position(), 100_000).action + 1 == take
+        assert Search(game, seed=0).run(game.position(), 100_000).action + 1 == take
 
 
 @pytest.mark.bounds

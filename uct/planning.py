@@ -10,7 +10,6 @@ import numpy as np
 from gymnasium import wrappers
 
 from bandit_core import checks
-from games import as_game
 from games.copied_env import CopiedEnvironment
 from games.table_game import TableGame
 
@@ -56,9 +55,9 @@ class Planner:
             game: Any = TableGame.of(env.P, int(env.action_space.n), env.s, discount)
         else:
             game = self._copies = CopiedEnvironment(env, discount)
-        self.agent = make_agent(
-            agent or (_COPY_AGENT if self._copies else _TABLE_AGENT), as_game(game), seed
-        )
+        agent = agent or (_COPY_AGENT if self._copies else _TABLE_AGENT)
+        with self._own_global_randomness():
+            self.agent = make_agent(agent, game, seed)
 
     def prepare(self) -> None:
         """Compile now, so that no step waits for it."""

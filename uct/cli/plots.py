@@ -66,7 +66,8 @@ def _draw_curves(figure: Any, chart: Chart, has_colour: bool) -> list[Text]:
         sample = "━━" if has_colour else symbol
         legend.append(Text.assemble((sample, f"color({colour})"), " ", printable(series.name)))
     every_x = sorted({value for series in chart.series for value in series.x})
-    ticks = every_x if chart.log_x else np.linspace(0, every_x[-1], 5).round().tolist()
+    decimals = 0 if every_x[-1] >= 20 else 2
+    ticks = every_x if chart.log_x else np.linspace(0, every_x[-1], 5).round(decimals).tolist()
     places = [math.log10(tick) if chart.log_x else tick for tick in ticks]
     figure.ruler("x").ticks(places, [f"{tick:,.10g}" for tick in ticks])
     figure.label(chart.x_label)

@@ -153,13 +153,14 @@ class Enhancements:
         nodes: Transpositions | NoTranspositions = NoTranspositions()
         if self.transpositions:
             nodes = Transpositions.new(entries // 4, self.bellman and chance.is_timeless)
+        can_prune = type(game).sensible_actions is not Game.sensible_actions
         stop = np.zeros(1, np.int64)
         return [
             Plan(
                 self.expand_after,
                 self.reclaim,
                 chance,
-                SensibleActions() if self.prune else AllActions(),
+                SensibleActions() if self.prune and can_prune else AllActions(),
                 InformedPlayouts() if self.informed else RandomPlayouts(),
                 JudgedLeaves(self.model_value) if self.model_value else PlayedLeaves(),
                 self._lens(game, advice),

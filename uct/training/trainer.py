@@ -102,7 +102,7 @@ class Trainer:
     def _compile(self) -> None:
         """Once here and off the clock, not in each worker."""
         replay, model = Replay(self.game.symmetries()), self.state.latest
-        for each, prunes in itertools.product((None, model), (False, True)):
+        for each, prunes in [(None, True), (model, True), (model, False)]:
             replay.add(play_session(Session(self.spec, each, prunes, 2, 0.0, 0)))
         Pupils(model).study(replay.batch(1, np.random.default_rng(0)), 0.0)
 
@@ -126,7 +126,7 @@ class Trainer:
             seconds = min(_SESSION_SECONDS, self.total / 100)
             model = self.pupils.model() if self.steps >= _FIRST_STEPS else None
             # The model must also know the moves that pruning would hide from it.
-            prunes = self.rng.random() < _PRUNING_SHARE
+            prunes = model is None or self.rng.random() < _PRUNING_SHARE
             yield Session(self.spec, model, prunes, self.simulations, seconds, self._seed())
             if self._clock() + 2 * seconds >= end:
                 return
