@@ -11,7 +11,8 @@ from .models.model import AUTO, find_model
 
 _ANY_GAME = {"policy": UCB1(c=1.0), "informed": True, "prune": True}
 _PROBING_STEPS, _MOST_STATES_SEEN = 3000, 750
-_FEW_STATES = {"bellman": True, "transpositions": True, "expand_after": 0}
+# Exploring costs a maximum nothing, and keeps every value fresh.
+_FEW_STATES = {"policy": UCB1(c=4.0), "bellman": True, "transpositions": True, "expand_after": 0}
 _CONNECT_FOUR = {"exact": 3, "transpositions": True, "reuse": True}
 _GO = {"rave": 1000, "expand_after": 4}
 _WITHOUT_MODEL: dict[str, dict[str, Any]] = {

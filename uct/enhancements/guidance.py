@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bandit_core.compiled import Compilable
-from bandit_core.compiled.lanes import LANES, Lanes, gather, load, maximum, spread, store, where
+from bandit_core.compiled.lanes import LANES, Lanes, floor, gather, load, maximum, spread, store, where
 from bandit_core.compiled.random import Random, below
 from bandit_core.parts import Floats
 from bandit_core.rule import Block, Lens, Rule
 from games import Duel, Game
 
-from ..tree import Tree, blocks_for, choose_edge, decision_at, locate, node_size, set_choice
+from ..tree import Tree, choose_edge, decision_at, locate, node_size, set_choice
 
 _NOBODY = -1.0
 
@@ -117,31 +117,36 @@ class NoRave(Compilable):
 class Rave(Compilable):
     """A simulation also counts for each edge whose action its player was first to take later."""
 
-    first_player: Floats  # for each action
+    first_player: Floats  # for each action, modulo a power of two
 
     @classmethod
     def new(cls, game: Game) -> Self:
-        return cls(np.zeros(blocks_for(game.max_actions) * LANES))
+        # A user's actions need not be numbered without gaps.
+        slots = game.max_actions * (1 if game.is_trusted else 16)
+        return cls(np.zeros(1 << slots.bit_length()))
 
     def start(self) -> None:
         for action in range(len(self.first_player)):
             self.first_player[action] = _NOBODY
 
     def note(self, player: int, action: int) -> None:
-        if action >= len(self.first_player):
-            raise ValueError("rave needs every action to be under max_actions")
-        first = self.first_player[action]
-        self.first_player[action] = player if first == _NOBODY else first
+        slot = action & len(self.first_player) - 1
+        first = self.first_player[slot]
+        self.first_player[slot] = player if first == _NOBODY else first
 
     def back_up(self, game: Game, plan: Any, tree: Tree, depth: int) -> None:
         """Threads do not lock here: a lost update only makes an estimate a little older."""
+        slots = len(self.first_player)
         for level in range(depth - 1, -1, -1):
             node = tree.path[level]
             player, size = tree.blocks[node]["player"], node_size(game, tree.blocks[node]["edges"])
             place, lane = locate(node, size, plan.sharing.edge_taken(tree, level))
-            self.first_player[tree.blocks[place]["action"][lane]] = player
+            self.first_player[tree.blocks[place]["action"][lane] & slots - 1] = player
             reward = tree.returns[0, player]
             for block in tree.blocks[node : node + size]:
-                was_taken = gather(self.first_player, load(block["action"])) == player
+                actions = load(block["action"])
+                if not game.is_trusted:
+                    actions -= slots * floor(actions / slots)
+                was_taken = gather(self.first_player, actions) == player
                 store(block["rave_count"], load(block["rave_count"]) + where(was_taken, 1, 0))
                 store(block["rave_total"], load(block["rave_total"]) + where(was_taken, reward, 0))
