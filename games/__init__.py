@@ -1,6 +1,7 @@
 """Games as generative models: the contracts (`Game`, `Duel`), tic-tac-toe, Connect Four and Go."""
 
 from bandit_core.compiled import inline
+from bandit_core.compiled.bits import count_bits, lowest_bit
 from bandit_core.compiled.random import below, uniform
 
 from .connect_four import ConnectFour
@@ -22,6 +23,8 @@ __all__ = [
     "TicTacToe",
     "as_game",
     "below",
+    "count_bits",
     "inline",
+    "lowest_bit",
     "uniform",
 ]

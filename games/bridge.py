@@ -4,6 +4,7 @@ A state here is one number: its place in a table of the user's states, its playe
 actions it has. An action is a place in that state's list of actions.
 """
 
+import functools
 import math
 import operator
 import random
@@ -26,7 +27,8 @@ from .game import MOST_ACTIONS, ActionBuffer, Game
 
 _PLAYER_SHIFT, _PLACE_SHIFT = 16, 24
 _PASSING = 0  # the place of a state that is not kept, because the table is full
-_BYTES_AN_ENTRY = 200
+_BYTES_AN_ENTRY, _WEIGHED_ONE_IN = 200, 16
+_SEQUENCES = frozenset({list, tuple, range})
 _BYTES_AN_ACTION = 256  # of the memory cap, so that the largest node always fits
 _MOST_NAMED_ACTIONS = 2**16
 
@@ -108,8 +110,9 @@ class _Host:
     def __init__(self, game: Any, memory_bytes: int) -> None:
         self._game, self._rules, self._memory = game, game.rules, memory_bytes
         self.max_actions = min(MOST_ACTIONS, memory_bytes // _BYTES_AN_ACTION)
-        self.paid = np.zeros(game.players)
-        self._pack: Any = struct.Struct(f"{game.players}d").pack_into
+        buffer, self._players = bytearray(8 * game.players), range(game.players)
+        self.paid = np.frombuffer(buffer)
+        self._pay = functools.partial(struct.Struct(f"{game.players}d").pack_into, buffer, 0)
         self._weights = [1.0]
         play_out = self._own_playout if hasattr(self._rules, "playout") else self._play_out
         self.callbacks = self._step, play_out, self._number  # kept, so that their addresses hold
@@ -120,6 +123,7 @@ class _Host:
         self._known: dict[Any, int] = {}
         self._numbers: dict[Any, int] = {}
         self._room = self._memory
+        check_hashable(root)
         return self._admit(root)
 
     def follow(self, line: Sequence[int]) -> list[Any]:
@@ -139,7 +143,7 @@ class _Host:
         stepped = self._rules.step(state, actions[action], self._rng)
         try:
             state, rewards = stepped
-            self._pack(self.paid, 0, *rewards)
+            self._pay(*rewards)
             known = self._known.get(state)
         except (TypeError, ValueError, struct.error):
             check_hashable(checked_step(stepped, self._game.players)[0])
@@ -147,22 +151,31 @@ class _Host:
         return known or self._admit(state)
 
     def _admit(self, state: Any) -> int:
-        check_hashable(state)
-        actions = checked_actions(self._rules.actions(state))
-        if len(actions) > self.max_actions:
-            raise ValueError(f"memory_mb is too little for a state with {len(actions):,} actions")
-        player = self._game.player(state) if len(actions) else 0
-        entry, number = (state, actions[:]), player << _PLAYER_SHIFT | len(actions)
+        actions, entries = self._rules.actions(state), self._entries
+        if type(actions) not in _SEQUENCES or len(actions) > self.max_actions:
+            self._check_actions(actions)
+        number = len(actions)
+        if number:
+            player = self._rules.player(state)
+            if type(player) is not int or player not in self._players:
+                player = checked_player(player, len(self._players))
+            number |= player << _PLAYER_SHIFT
         if self._room < 0:
-            self._entries[_PASSING] = entry
+            entries[_PASSING] = state, actions[:]
             return number
-        self._room -= _BYTES_AN_ENTRY + _size_of(state) + _size_of(actions)
-        number = self._known[state] = len(self._entries) << _PLACE_SHIFT | number
-        self._entries.append(entry)
+        if len(entries) % _WEIGHED_ONE_IN == 1:
+            self._room -= _WEIGHED_ONE_IN * (_BYTES_AN_ENTRY + _size_of(state) + _size_of(actions))
+        number = self._known[state] = len(entries) << _PLACE_SHIFT | number
+        entries.append((state, actions[:]))
         return number
 
+    def _check_actions(self, actions: Any) -> None:
+        if len(checked_actions(actions)) > self.max_actions:
+            raise ValueError(f"memory_mb is too little for a state with {len(actions):,} actions")
+
     def _play_out(self, place: int, steps: int) -> int:
-        (state, actions), paid, players = self._entries[place], list[float](), self._game.players
+        paid: list[float]
+        (state, actions), paid, players = self._entries[place], [], self._game.players
         step, actions_of, rng, draw = self._rules.step, self._rules.actions, self._rng, self._random
         count, expected = len(actions), 0
         for expected in range(players, players * steps + 1, players):
@@ -178,7 +191,8 @@ class _Host:
             count = len(actions)
             if not count:
                 break
-        self._pack(self.paid, 0, *[self._total(paid[player::players]) for player in range(players)])
+        total: Any = sum if self._game.discount == 1 else self._discounted
+        self._pay(*[total(paid[player::players]) for player in self._players])
         return 0
 
     def _own_playout(self, place: int, steps: int) -> int:
@@ -186,9 +200,7 @@ class _Host:
         self.paid[:] = checked_step((None, returns), self._game.players)[1]
         return 0
 
-    def _total(self, rewards: list[float]) -> float:
-        if self._game.discount == 1:
-            return sum(rewards)
+    def _discounted(self, rewards: list[float]) -> float:
         while len(self._weights) < len(rewards):
             self._weights.append(self._weights[-1] * self._game.discount)
         return sum(map(operator.mul, rewards, self._weights))
@@ -207,7 +219,7 @@ def checked_player(player: Any, players: int) -> int:
 
 
 def checked_actions(actions: Any) -> Any:
-    if not (type(actions) in (list, tuple) or isinstance(actions, Sequence | np.ndarray)):
+    if not (type(actions) in _SEQUENCES or isinstance(actions, Sequence | np.ndarray)):
         raise ValueError(f"actions() must give a list or another sequence, not {shown(actions)}")
     if len(actions) > MOST_ACTIONS:
         raise ValueError(f"a state may have {MOST_ACTIONS:,} actions, not {len(actions):,}")

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import pyspiel
 import pytest
 from support.processes import Process, Tree, lake_values, value_iteration
 from support.rules import FLAT_RULES
 from support.toy_games import Nim
 
 from bandit_core import PUCT, UCB1, LinUCB
-from games import Game, as_game, below, uniform
+from games import Game, below, uniform
 from games.check import check
 from uct import Search, make_agent, make_game
 from uct.arena import read_game, report, tournament, tune
@@ -23,6 +24,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 NIM, PIG, GRID = (
     f"{EXAMPLES}/{name}" for name in ("nim.py:Nim", "pig.py:Pig", "grid_world.py:GridWorld")
 )
+CLOBBER = f"{EXAMPLES}/clobber.py:{{}}Clobber"
 
 
 def decide(game, simulations=2000, state=None, **settings):
@@ -214,12 +216,21 @@ def test_a_compiled_game_with_chance():
     assert check(Guess(), seed=0).fault is None
 
 
-def test_the_tutorials_two_games_agree():
-    plain, compiled = (make_game(f"{EXAMPLES}/heaps.py:{c}") for c in ("Heaps", "CompiledHeaps"))
-    assert decide(plain, 20_000, ((1, 0, 2, 6), 0)).action == (3, 3)
-    result = Search.best(compiled, seed=0).run((0x6201, 0), 100_000)
-    assert (result.action, result.proven, result.value) == (33, True, 1)
-    assert Search.best(compiled, seed=0).run(compiled.position(), 10**7)[2:4] == (0, True)
+def test_the_tutorials_two_games_are_openspiels_clobber():
+    plain, compiled = (make_game(CLOBBER.format(kind)) for kind in ("", "Compiled"))
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        ours, bits = plain.position(), compiled.position()
+        theirs = pyspiel.load_game("clobber").new_initial_state()
+        while moves := {theirs.action_to_string(a): a for a in theirs.legal_actions()}:
+            cells = {m: tuple(8 * int(m[n + 1]) + ord(m[n]) - 105 for n in (0, 2)) for m in moves}
+            assert set(plain.actions(ours)) == set(cells.values())
+            assert {divmod(a, 100) for a in compiled.actions(bits)} == set(cells.values())
+            start, end = cells[move := rng.choice(list(moves))]
+            theirs.apply_action(moves[move])
+            ours, rewards = plain.step(ours, (start, end))
+            bits, _ = compiled.step(bits, 100 * start + end)
+        assert rewards == compiled.outcome(bits) == tuple((r + 1) / 2 for r in theirs.returns())
 
 
 @dataclass(frozen=True)
@@ -319,11 +330,11 @@ def test_openspiels_games(name):
 
 
 def test_moves_as_people_type_them():
-    game = make_game(f"{EXAMPLES}/heaps.py:Heaps")
-    typed = ["(3, 2) (0, 1)", "(3,2),(0,1)", "3, 2; 0,1", ["(3, 2)", "0,1"]]
-    assert {game.position(moves) for moves in typed} == {((0, 3, 5, 5), 0)}
-    assert as_game(make_game(GRID).rules).moves(make_game(GRID).position("UP"))
-    with pytest.raises(ValueError, match=r"move 2 .*the moves here are \(1, 1\)"):
+    game = make_game(CLOBBER.format(""))
+    typed = ["(0, 1) (8, 9)", "(0,1),(8,9)", "0, 1; 8,9", ["(0, 1)", "8,9"]]
+    assert len({game.position(moves) for moves in typed}) == 1
+    assert make_game(GRID).action_named((2, 0), " UP") == "up"
+    with pytest.raises(ValueError, match=r"move 2 .*the moves here are \("):
         game.position("(0,1) (0,1)")
 
 

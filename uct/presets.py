@@ -33,7 +33,7 @@ def strongest_settings(game: Game, model: Any = AUTO) -> dict[str, Any]:
         return settings | _FEW_STATES
     if settings["model"] is None:
         return settings | _WITHOUT_MODEL.get(name, {})
-    return settings | _WITH_MODEL.get(name, {"policy": PUCT(c=1.0)})
+    return settings | _WITH_MODEL.get(name, {"policy": PUCT(c=1.0), "model_weight": 1})
 
 
 def _has_few_states(game: Game) -> bool:

@@ -13,7 +13,7 @@ from .model import Model
 from .ridge import Ridge
 from .scaler import Scaler
 
-_DEVIATION_IN_TREE = 0.5  # of a win or a loss
+_DEVIATION_IN_TREE = 0.35  # about that of a win or a loss, once a model has foreseen part of it
 
 
 @dataclass(frozen=True, kw_only=True)

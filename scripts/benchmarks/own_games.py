@@ -16,7 +16,7 @@ from .measure import Row, cpu_seconds, limit_row, ratio_row, side_by_side
 from .openspiel import peer_bot
 
 _EXAMPLES = Path(__file__).parents[2] / "examples"
-_PLAIN = [("heaps.py:Heaps", 2000), ("heaps.py:Heaps", 20_000), ("nim.py:Nim:stones=41", 2000)]
+_PLAIN = [("clobber.py:Clobber", 1000), ("nim.py:Nim", 20_000), ("nim.py:Nim:stones=41", 2000)]
 
 
 def own_games(seed: int) -> Iterator[Row]:
@@ -49,14 +49,14 @@ def _plain(spec: str, simulations: int, seed: int) -> Iterator[Row]:
 
 
 def _compiled(simulations: int, seed: int) -> Row:
-    game = make_game(f"{_EXAMPLES}/heaps.py:CompiledHeaps")
-    state, start = pyspiel.load_game("nim").new_initial_state(), game.initial_state()
+    game = make_game(f"{_EXAMPLES}/clobber.py:CompiledClobber")
+    state, start = pyspiel.load_game("clobber").new_initial_state(), game.initial_state()
     Search(game).prepare()
     ours, peer = side_by_side(
         lambda: cpu_seconds(lambda: Search(game, UCB1(1), seed).run(start, simulations)),
         lambda: cpu_seconds(lambda: peer_bot(state, simulations, seed).mcts_search(state)),
     )
-    work, each = f"heaps.py:CompiledHeaps, {simulations:,}", 1e9 / simulations
+    work, each = f"clobber.py:CompiledClobber, {simulations:,}", 1e9 / simulations
     return ratio_row(work, ours * each, peer * each, "ns", 10)
 
 

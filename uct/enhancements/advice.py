@@ -1,7 +1,7 @@
 """A model's advice on a new node: each edge starts with the model's value, as if from `n` visits.
 
-`1 / n` is the value's variance, in units of one simulation's. It has two parts: the misfit that the
-network showed in training, and the contextual rule's own doubt about this move's features.
+`weight / n` is the value's variance, in units of one simulation's. It has two parts: the misfit that
+the network showed in training, and the contextual rule's own doubt about this move's features.
 """
 
 from dataclasses import dataclass

@@ -9,7 +9,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bandit_core.compiled import Compilable
-from bandit_core.compiled.lanes import LANES, Lanes, floor, gather, load, maximum, spread, store, where
+from bandit_core.compiled.lanes import (
+    LANES,
+    Lanes,
+    floor,
+    gather,
+    load,
+    maximum,
+    spread,
+    store,
+    where,
+)
 from bandit_core.compiled.random import Random, below
 from bandit_core.parts import Floats
 from bandit_core.rule import Block, Lens, Rule

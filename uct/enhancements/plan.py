@@ -63,7 +63,7 @@ class Enhancements:
     reclaim: bool = False
     threads: int = 1
     model: Any = AUTO
-    model_weight: float = 1.0
+    model_weight: float = 4.0
     model_value: float = 0.0
     uncertainty: bool = True
     learn: bool | None = None
