@@ -44,6 +44,7 @@ print(Search(Nim(11), seed=0).run(Nim(11).position(), 50000).action + 1)"""
     assert python(code) == "1"
 
 
+@pytest.mark.slow
 def test_editing_a_built_in_rule_or_game_changes_the_next_run(python, tmp_path):
     for package in (bandit_core, games, uct_package):
         shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__)
@@ -60,6 +61,7 @@ print(Search(ConnectFour(), seed=0).run(ConnectFour().position("1122"), 5000).mo
     assert results[3].startswith("MoveStatistics(move='3'") and "mean=1.0" in results[3]
 
 
+@pytest.mark.slow
 def test_first_runs_at_once_then_a_warm_one_then_a_damaged_cache(uct, tmp_path):
     def analyze(_=None):
         result = uct(*ANALYZE, UCT_CACHE_DIR=tmp_path / "cache")
@@ -111,6 +113,7 @@ def test_a_decoy_games_module(uct, run, tmp_path):
     assert f"{tmp_path / 'games.py'} hides" in run(sys.executable, "-c", "import uct").stderr
 
 
+@pytest.mark.slow
 def test_a_processor_without_modern_instructions_gets_the_same_answer(run, tmp_path):
     code = """
 from games import ConnectFour, Go

@@ -89,7 +89,9 @@ def test_it_wins_as_fast_and_loses_as_slowly_as_alpha_beta():
 
 
 # One that draws its scores, one that makes the whole choice, and one with a model.
-@pytest.mark.parametrize("rule", [GaussianThompson, EpsilonGreedy, NeuralLinear])
+@pytest.mark.parametrize(
+    "rule", [GaussianThompson, EpsilonGreedy, pytest.param(NeuralLinear, marks=pytest.mark.slow)]
+)
 def test_every_kind_of_rule_works_with_everything_on(rule):
     search = Search(Nim(), rule(), seed=0, memory_mb=8, **EVERYTHING)
     result = search.run(Nim().position(), 100_000)
@@ -169,7 +171,9 @@ def test_whole_games_with_everything_on(game, rng, memory_mb):
         state = game.play(state, rng.choice([result.move, rng.choice(game.moves(state))]))
 
 
-@pytest.mark.parametrize(("game", "moves"), [(FOUR, ""), (Go(), "E5 C3")], ids=str)
+@pytest.mark.parametrize(
+    ("game", "moves"), [(FOUR, ""), pytest.param(Go(), "E5 C3", marks=pytest.mark.slow)], ids=str
+)
 def test_the_subtree_is_kept_and_an_unrelated_position_starts_afresh(game, moves):
     search, state = Search.best(game, seed=0, reuse=True), game.position(moves)
     line = search.run(state, 20_000).line

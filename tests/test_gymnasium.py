@@ -40,6 +40,7 @@ def test_the_command_finds_the_short_way(uct, name, least):
     assert played["mean_return"] >= least
 
 
+@pytest.mark.slow
 def test_cart_pole_is_held_for_500_steps():
     env = gymnasium.make("CartPole-v1")
     env.reset(seed=0)

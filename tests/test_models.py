@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.rules import slow
 
 from bandit_core import PUCT, Bandit, KernelLinRel, LinRel, LinTS, LinUCB, NeuralLinear, archive
 from bandit_core.compiled import kernel, kernels
@@ -128,7 +129,7 @@ def test_the_network_runs_in_vector_instructions(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     "rule",
-    [LinRel(), LinUCB(), LinTS(), KernelLinRel(points=32), NeuralLinear()],
+    [LinUCB(), NeuralLinear(), *slow(LinRel(), LinTS(), KernelLinRel(points=32))],
     ids=lambda rule: rule.name,
 )
 def test_a_contextual_rule_plays_with_the_shipped_model_and_with_none(rule):

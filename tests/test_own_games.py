@@ -11,7 +11,7 @@ import numpy as np
 import pyspiel
 import pytest
 from support.processes import Process, Tree, lake_values, value_iteration
-from support.rules import FLAT_RULES
+from support.rules import FLAT_RULES, slow
 from support.toy_games import Nim
 
 from bandit_core import PUCT, UCB1, LinUCB
@@ -55,7 +55,7 @@ class Lake:
         return None if ends else following, (reward,)
 
 
-@pytest.mark.parametrize("rule", [*FLAT_RULES, PUCT])
+@pytest.mark.parametrize("rule", [*FLAT_RULES[:3], *slow(*FLAT_RULES[3:], PUCT)])
 def test_every_rule_finds_the_optimal_action(rule):
     nim = make_game(NIM).rules
     assert [decide(nim, 20_000, (n, 0), policy=rule()).action for n in (15, 14, 13)] == [3, 2, 1]

@@ -68,6 +68,7 @@ def test_a_game_in_colour(start):
     assert terminal.text.endswith("You win!")
 
 
+@pytest.mark.slow
 def test_the_largest_board_fits_without_colour(start):
     terminal = start("play go:size=13 --first agent --agent best:sims=2000", NO_COLOR="1")
     terminal.wait_for(r"Your move:$")

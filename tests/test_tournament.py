@@ -26,7 +26,11 @@ SLOWER = ("connect-four", "ucb1:sims=8000", "ucb1:c=1,sims=8000", "--games", "24
 
 
 def results(standings):
-    return standings.games, [player[:-1] for player in standings.players], standings.llr
+    return (
+        standings.games,
+        [player._replace(seconds_a_game=0) for player in standings.players],
+        standings.llr,
+    )
 
 
 def games_in(path):
@@ -184,6 +188,7 @@ def test_nothing_is_lost_to_a_blow(uct, uct_path, tmp_path, unbroken, blow):
     assert games_in(path) == unbroken
 
 
+@pytest.mark.slow
 def test_a_real_cluster_with_a_worker_killed(uct, uct_path, tmp_path, unbroken):
     pytest.importorskip("distributed")
     dask, path, card = uct_path.with_name("dask"), tmp_path / "games.jsonl", tmp_path / "card.json"

@@ -21,7 +21,7 @@ _WITHOUT_MODEL: dict[str, dict[str, Any]] = {
 }
 _JUDGED = {"policy": PUCT(c=1.0), "model_weight": 0.05, "model_value": 0.8, "expand_after": 0}
 _WITH_MODEL: dict[str, dict[str, Any]] = {
-    "connect-four": _CONNECT_FOUR | _JUDGED,
+    "connect-four": _CONNECT_FOUR | _JUDGED | {"exact": 20},
     "go": _GO | {"policy": PUCT(c=0.5), "model_weight": 0.2},
 }
 

@@ -1,3 +1,5 @@
+import pytest
+
 from bandit_core import (
     KLUCB,
     PUCT,
@@ -29,6 +31,10 @@ CONTEXTUAL_RULES = [
     NeuralLinear(hidden=(24, 16), buffer=300),
 ]
 ALL_RULES = [rule() for rule in FLAT_RULES] + [PUCT(prior=[1, 2])] + CONTEXTUAL_RULES
+
+
+def slow(*cases):
+    return [pytest.param(case, marks=pytest.mark.slow) for case in cases]
 
 
 def rule_name(value):

@@ -31,8 +31,9 @@ class OwnHead(Compilable):
 
 @dataclass(frozen=True, eq=False)
 class RuleHead(Compilable):
-    """A contextual rule's regression, the same as in a `Bandit`. It starts by learning the
-    network's own values on the contexts that are stored with it.
+    """A contextual rule's regression, the same as in a `Bandit`, of the network's own error.
+
+    It starts from the contexts that are stored with the network, as if that had been right on them.
     """
 
     rule: ContextualRule
@@ -44,13 +45,11 @@ class RuleHead(Compilable):
     @classmethod
     def new(cls, rule: ContextualRule, network: Network, has_doubt: bool) -> Self:
         rule = rule.as_head()
-        model, (weights, bias) = rule.new_model((1, RUN), 1, seed=0), network.value_head()
-        model.rewards["centre"] = bias
+        model = rule.new_model((1, RUN), 1, seed=0)
         scale = _SKETCH_SCALE if len(network.layers) == 1 else 1.0
-        lesson = model, scale * network.contexts.astype(float), network.contexts @ weights + bias
-        if len(network.contexts):
-            lesson = *lesson[:2], lesson[2].astype(float)
-            kernel(_study, *lesson)(*lesson)
+        contexts = scale * network.contexts.astype(float)
+        if len(contexts):
+            kernel(_study, model, contexts)(model, contexts)
         at_first = {name: view.copy() for name, view in model.state().items()}
         return cls(rule, model, scale, float(has_doubt), at_first)
 
@@ -60,12 +59,13 @@ class RuleHead(Compilable):
             self.model.context[0, unit] = self.scale * units[unit]
         self.model.encode()
         estimate, width = self.rule.bound(self.model, 0, 0, 1)
-        return estimate, (self.doubt_per_width * width / self.rule.confidence(0, 1)) ** 2
+        doubt = (self.doubt_per_width * width / self.rule.confidence(0, 1)) ** 2
+        return evaluator.output(VALUE) + estimate, doubt
 
     def learn(self, evaluator: Evaluator, reward: float) -> None:
         """A Newton step of logistic regression, with the curve's steepest slope, a quarter."""
         log_odds = self.judge(evaluator)[0]
-        target = log_odds + 4 * (min(max(reward, 0.0), 1.0) - 1 / (1 + math.exp(-log_odds)))
+        target = log_odds - evaluator.output(VALUE) + 4 * (reward - 1 / (1 + math.exp(-log_odds)))
         self.model.admit(0, target)
         self.model.learn(0, 0, target)
 
@@ -74,9 +74,9 @@ class RuleHead(Compilable):
             view[...] = self.at_first[name]
 
 
-def _study(model: Model, contexts: Floats, targets: Floats) -> None:
+def _study(model: Model, contexts: Floats) -> None:
     for row in range(len(contexts)):
         for unit in range(RUN):
             model.context[0, unit] = contexts[row, unit]
-        model.admit(0, targets[row])
-        model.learn(0, 0, targets[row])
+        model.admit(0, 0.0)
+        model.learn(0, 0, 0.0)

@@ -37,12 +37,6 @@ class Network:
         """The layer of units that a contextual rule sees: the last hidden one, or the outputs."""
         return max(len(self.layers) - 1, 1)
 
-    def value_head(self) -> tuple[Any, float]:
-        """The weights and the bias that turn a context into the value's log-odds."""
-        if len(self.layers) == 1:
-            return np.eye(RUN)[VALUE], 0.0
-        return self.layers[-1][:-1, VALUE], float(self.layers[-1][-1, VALUE])
-
     def for_search(self) -> "Evaluator":
         layers = tuple(map(_aligned_copy, self.layers))
         units = aligned((len(layers) + 1, layers[0].shape[1] + RUN), np.float32)
