@@ -4,8 +4,8 @@
 it, and `lanes`, `bits` and `random` are the primitives that it computes with.
 """
 
-from .functions import inline
+from .functions import compiled_once, inline
 from .kernels import kernel
 from .objects import PYTHON_ONLY, Compilable, derived
 
-__all__ = ["PYTHON_ONLY", "Compilable", "derived", "inline", "kernel"]
+__all__ = ["PYTHON_ONLY", "Compilable", "compiled_once", "derived", "inline", "kernel"]

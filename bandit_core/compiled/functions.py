@@ -1,13 +1,16 @@
 """Decorators that make a function callable from compiled code."""
 
 import copy
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from numba import njit
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, type_callable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -52,16 +55,53 @@ _INLINE_OPTIONS = {
 }
 
 
-def options_for(function: Callable[..., Any]) -> dict[str, Any]:
+def _options_for(function: Callable[..., Any]) -> dict[str, Any]:
     """A slip in a user's code raises an IndexError. Only ours runs unchecked."""
     is_ours = function.__module__.partition(".")[0] in PACKAGES
-    return _INLINE_OPTIONS | ({} if is_ours else {"boundscheck": True})
+    options = _INLINE_OPTIONS | {"forceinline": not hasattr(function, "is_large")}
+    return options if is_ours else options | {"boundscheck": True}
+
+
+def compiled_once(method: Function) -> Function:
+    """Mark a method so large that a copy for each call would only lengthen the compiling."""
+    vars(method)["is_large"] = True
+    return method
 
 
 def inline(function: Function) -> Function:
     """Let compiled code call `function`, which stays an ordinary function in the interpreter."""
-    register_jitable(**options_for(function))(function)
+    infer_global(function, types.Function(call_template(function)))
     return function
+
+
+@functools.cache
+def call_template(function: Callable[..., Any], *owner: type) -> type:
+    """Teach Numba to type and emit calls of a function, or of a method of an `owner` type."""
+
+    class Call(AbstractTemplate):
+        key = (*owner, function) if owner else function
+        dispatcher = njit(**_options_for(function))(function)  # its type holds it only weakly
+
+        def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            given = (*([self.this] if owner else []), *map(_plain, args))
+            signature = callee.get_call_type(self.context, given, keywords)
+            return signature.as_method() if owner else signature
+
+    callee = types.Dispatcher(Call.dispatcher)
+
+    @lower_builtin(Call.key, *owner, types.VarArg(types.Any))
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        call = context.get_function(callee, signature)
+        context.add_linking_libs(getattr(call, "libs", ()))
+        return call(builder, values)
+
+    return Call
+
+
+def _plain(kind: Any) -> Any:
+    """Constants and narrow integers pass as int64, so that a function is compiled only once."""
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
 
 def implements(

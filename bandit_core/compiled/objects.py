@@ -2,17 +2,16 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
 from typing import Any
 
-from numba import njit, typeof
+from numba import typeof
 from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed, lower_getattr_generic
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, lower_builtin, models, register_model, typeof_impl, unbox
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
 from .fingerprint import fingerprint
-from .functions import options_for
+from .functions import call_template
 
 #: Metadata for a field that stays behind in Python.
 PYTHON_ONLY = {"compiled": False}
@@ -97,29 +96,6 @@ def _unbox(owner: _ObjectType, instance: Any, c: Any) -> NativeValue:
     return NativeValue(struct, is_error=failed)
 
 
-@functools.cache
-def _method_template(method: Callable[..., Any]) -> type:
-    """Teach Numba to type and emit calls of one method."""
-
-    class Call(AbstractTemplate):
-        key = (_ObjectType, method)
-        dispatcher = njit(**options_for(method))(method)  # its type holds it only weakly
-
-        def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-            given = (self.this, *map(types.unliteral, args))
-            return callee.get_call_type(self.context, given, keywords).as_method()
-
-    callee = types.Dispatcher(Call.dispatcher)
-
-    @lower_builtin(Call.key, _ObjectType, types.VarArg(types.Any))
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        call = context.get_function(callee, signature)
-        context.add_linking_libs(getattr(call, "libs", ()))
-        return call(builder, values)
-
-    return Call
-
-
 @infer_getattr
 class _Attributes(AttributeTemplate):
     key = _ObjectType
@@ -129,7 +105,7 @@ class _Attributes(AttributeTemplate):
             return owner.fields[name]
         value = getattr(_classes[owner.class_key], name, None)
         if callable(value):
-            return types.BoundFunction(_method_template(value), owner)
+            return types.BoundFunction(call_template(value, _ObjectType), owner)
         return None if value is None else typeof(value)
 
 

@@ -1,7 +1,7 @@
 """A model's advice on a new node: each edge starts with the model's value, as if from `n` visits.
 
-`weight / n` is the value's variance, in units of one simulation's. It has two parts: the misfit that
-the network showed in training, and the contextual rule's own doubt about this move's features.
+`weight / n` is the value's variance, in units of one simulation's. It has two parts: the misfit
+that the network showed in training, and the contextual rule's own doubt about the move.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandit_core.compiled import Compilable
+from bandit_core.compiled import Compilable, compiled_once
 from bandit_core.compiled.lanes import LANES, load, maximum, minimum, store
 from bandit_core.lane_math import exp
 from bandit_core.parts import Floats
@@ -58,6 +58,7 @@ class Advice(Compilable):
         parts = network.for_search(), head, FeatureList.new(game)
         return cls(*parts, weight, network.misfit, learns, ratings, pupil)
 
+    @compiled_once
     def advise(self, game: Game, tree: Tree, node: int, state: Any) -> None:
         """Add to the edges' priors, and leave in `tree.scores` how likely each is to be best."""
         edges = tree.blocks[node]["edges"]
