@@ -1,11 +1,12 @@
 """Does each enhancement earn its place in `best`? Matches of `best` against itself without it.
 
-The subtree is kept in both games, so that keeping it is put to the test too.
+The model is tested on its own, and the rest without it. There the subtree is kept in both games, so
+that keeping it is put to the test too.
 
 python scripts/enhancements.py
 """
 
-from uct.arena import tournament
+from benchmarks.learning import elo_lead
 
 CONTESTS = [  # game, seconds a move, games for each pairing, and what to turn off
     (
@@ -19,13 +20,10 @@ CONTESTS = [  # game, seconds a move, games for each pairing, and what to turn o
 
 if __name__ == "__main__":
     for game, seconds, games, changes in CONTESTS:
-        best = f"best:time={seconds}"
-        print(f"\n| {game}, {games:,} games at {seconds} s | best's score | Elo |\n|---|---|---|")
+        best, plain = f"best:time={seconds}", f"best:time={seconds},model=none"
+        print(f"\n| {game}, {games:,} games at {seconds} s | Elo lost |\n|---|---|")
+        print(f"| `model=none` | {elo_lead(game, best, plain, games, 0)[1]} |", flush=True)
         for change in changes.split():
-            agents = [f"{best},reuse=true", f"{best},{change}"]
-            if "reuse" not in change:
-                agents[1] += ",reuse=true"
-            ours = tournament(game, agents, games, seed=0).players[0]
-            lead, low, high = (2 * (elo or 0) for elo in (ours.elo, ours.elo_low, ours.elo_high))
-            figures = f"{ours.score:.1%} | {lead:+.0f} ({low:+.0f} to {high:+.0f})"
-            print(f"| `{change}` | {figures} |", flush=True)
+            rival = f"{plain},{change}" + ("" if "reuse" in change else ",reuse=true")
+            lead = elo_lead(game, f"{plain},reuse=true", rival, games, 0)[1]
+            print(f"| and `{change}` | {lead} |", flush=True)

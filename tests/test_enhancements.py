@@ -122,6 +122,7 @@ def test_first_play_urgency_lets_a_good_move_be_tried_again_first():
     assert min(visits for _, visits, _ in search.run(FOUR.position(), 7).moves) == 0
 
 
+@pytest.mark.slow
 def test_rave_finds_the_vital_point_sooner():
     game = Go(9)
     state = game.position("D5 E5 E6 D4 E4 D6 C5 F6 A1 F4 A2 C4 A3 C6 A4 B5 A9 J9")

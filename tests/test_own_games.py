@@ -146,6 +146,7 @@ def test_a_game_without_end_returns_in_bounded_memory():
     assert peak < 500_000
 
 
+@pytest.mark.slow
 def test_a_contextual_rule_and_the_baselines_play_a_plain_game():
     game = make_game(NIM)
     assert decide(game, 3000, (7, 0), policy=LinUCB()).action == 3

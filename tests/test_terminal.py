@@ -101,6 +101,7 @@ def test_a_first_run_says_that_it_compiles_and_can_be_interrupted(start, tmp_pat
     assert terminal.child.signalstatus == signal.SIGINT
 
 
+@pytest.mark.slow
 def test_a_tournament_shows_live_standings(start):
     terminal = start("tournament connect-four ucb1:sims=500 random --games 10000000")
     terminal.wait_for(r"(?s)ucb1:sims=500 +\+\d+.*\d{3} games.*Playing")

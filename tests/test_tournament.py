@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sgfmill import sgf
+from support.rules import slow
 
 from bandit_core import RULES, UCB1
 from games import ConnectFour, Go
@@ -161,7 +162,7 @@ def test_a_file_from_an_editor_or_from_format_1_still_opens(finished, tmp_path):
     assert [player[:4] for player in stored.players] == [("flat", 4, 0, 0), ("random", 0, 0, 4)]
 
 
-@pytest.mark.parametrize("blow", ["ctrl-c", "kill", "worker"])
+@pytest.mark.parametrize("blow", ["kill", *slow("ctrl-c", "worker")])
 def test_nothing_is_lost_to_a_blow(uct, uct_path, tmp_path, unbroken, blow):
     path = tmp_path / "games.jsonl"
     arguments = "tournament", *SLOWER, "--workers", "2", "--out", str(path), "--json"
@@ -291,6 +292,7 @@ def test_tuning_finds_the_better_setting_for_any_number_of_workers():
     assert alone.confirmation.players[0].elo_low > 0
 
 
+@pytest.mark.slow
 def test_the_commands(uct, tmp_path):
     agents = ["ucb1:sims=10", "ucb1:sims=1000", "random"]
     played = uct("tournament", "connect-four", *agents, "--out", "a", "--seed", 0, "--json")

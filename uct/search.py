@@ -10,8 +10,7 @@ from bandit_core.compiled import kernel
 from games import as_game
 
 from .budget import MOST_SIMULATIONS, Budget
-from .enhancements import Enhancements
-from .enhancements.plan import KEYWORDS
+from .enhancements.plan import KEYWORDS, enhancements_of
 from .models.model import AUTO
 from .nursery import Nursery
 from .presets import strongest_settings
@@ -58,7 +57,7 @@ class Search(Searcher):
             raise ValueError(f"policy must be a rule such as UCB1(), not {checks.shown(policy)}")
         specs.check_keys("search", enhancements, KEYWORDS)
         self._policy = policy.for_tree()
-        self._options = options = Enhancements(**enhancements).settled(self.game, policy)
+        self._options = options = enhancements_of(self.game, policy, enhancements)
         if options.solver or options.bellman:
             self._ranking = ProvenChoice() if options.solver else FinalChoice(visit_weight=0.0)
         memory = int(checks.number("memory_mb", memory_mb, 0.01, 500_000) * 2**20)

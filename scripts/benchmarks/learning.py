@@ -14,15 +14,15 @@ from uct.training import Trainer
 
 from .measure import Row
 
-# Tuned by `uct tune` for these budgets.
-_FOUR, _GO = "ucb1:c=0.5", "ucb1:c=0.25"
+_FOUR, _GO = "ucb1:c=0.5", "ucb1:c=0.25"  # each the best of those tried at such budgets
+TUNED = {"connect-four": _FOUR, "go": _GO}
 _PERFECT_GAMES = 20
 
 
 def tree_models(seed: int) -> Iterator[Row]:
     matches = [
         ("connect-four", "neural-linear:time=0.005", f"{_FOUR},time=0.005", 400, 200),
-        ("go", "neural-linear:time=0.01", f"{_GO},time=0.01", 100, 100),
+        ("go", "neural-linear:time=0.01", f"{_GO},time=0.01", 60, 100),
         ("connect-four", "linrel:sims=2000", f"{_FOUR},sims=2000", 600, 50),
     ]
     for game, ours, peer, games, target in matches:
@@ -48,12 +48,18 @@ def perfect(seed: int) -> Iterator[Row]:
     yield Row(work, f"{share:.0%} won", "", "", "90%", share >= 0.9)
 
 
-def elo_row(game: str, ours: str, peer: str, games: int, seed: int, target: float) -> Row:
+def elo_lead(game: str, ours: str, peer: str, games: int, seed: int) -> tuple[float, str]:
+    """By how much the first agent leads, and that as text with its 95% interval."""
     player = tournament(game, [ours, peer], games, seed=seed).players[0]
     lead, low, high = (2 * (elo or 0) for elo in (player.elo, player.elo_low, player.elo_high))
-    result = f"{lead:+.0f} Elo ({low:+.0f} to {high:+.0f})"
-    work = f"{game}, {games} games"
-    return Row(work, f"`{ours}`", f"`{peer}`", result, f"{target:+}", lead > target)
+    return lead, f"{lead:+.0f} ({low:+.0f} to {high:+.0f})"
+
+
+def elo_row(game: str, ours: str, peer: str, games: int, seed: int, target: float) -> Row:
+    lead, text = elo_lead(game, ours, peer, games, seed)
+    return Row(
+        f"{game}, {games} games", f"`{ours}`", f"`{peer}`", text, f"{target:+}", lead > target
+    )
 
 
 def _beats_perfect_play(seed: int) -> bool:

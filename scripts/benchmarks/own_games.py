@@ -16,6 +16,7 @@ from .measure import Row, cpu_seconds, limit_row, ratio_row, side_by_side
 from .openspiel import peer_bot
 
 _EXAMPLES = Path(__file__).parents[2] / "examples"
+# Clobber's own methods take most of either search's time, so no search could be 3x as fast on it.
 _PLAIN = [("clobber.py:Clobber", 1000), ("nim.py:Nim", 20_000), ("nim.py:Nim:stones=41", 2000)]
 
 

@@ -94,9 +94,10 @@ def _match(
     workers: int | None = None,
 ) -> Row:
     # Both sides vary by themselves, and random stones on the edge would only add noise.
-    ours, peer = tournament(
-        game, agents, games, seed=seed, opening_moves=0, workers=workers
-    ).players
+    standings = tournament(game, agents, games, seed=seed, opening_moves=0, workers=workers)
+    if forfeits := set(standings.endings) - {"finished", "resigned"}:
+        return Row(work, f"not measured: games ended by {', '.join(forfeits)}", "", "", "", False)
+    ours, peer = standings.players
     score = ours.score or 0.0
     margin = 1.96 * math.sqrt(score * (1 - score) / games)
     times = f"{ours.seconds_a_game:.1f} s and {peer.seconds_a_game:.1f} s a game"

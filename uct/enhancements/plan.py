@@ -192,4 +192,14 @@ class Enhancements:
         return RaveLens(*parts, 1 / self.rave) if self.rave else PriorLens(*parts)
 
 
+_TEXTBOOK = Enhancements(model=None, learn=False)
+
+
+def enhancements_of(game: Game, rule: Rule, keywords: dict[str, Any]) -> Enhancements:
+    """Checking them takes as long as 200 simulations, so a plain search is spared it."""
+    if keywords or rule.takes_prior or isinstance(rule, ContextualRule):
+        return Enhancements(**keywords).settled(game, rule)
+    return _TEXTBOOK
+
+
 KEYWORDS = tuple(field.name for field in dataclasses.fields(Enhancements))
