@@ -116,6 +116,8 @@ class _Checker:
             _passes("unhashable state", check_hashable, state)
         elif not _is_numbers(state):
             raise _Broken("wrong state", f"{shown(state)} is not numbers, tuples and arrays")
+        elif _shape(state) != _shape(first := self.game.initial_state()):
+            raise _Broken("wrong state", f"a step gave {shown(state)}, unlike {shown(first)}")
 
     def _actions(self, state: Any) -> list[Any]:
         before, actions = _contents(state), self.game.actions(state)
@@ -183,6 +185,10 @@ def _is_numbers(state: Any) -> bool:
     if isinstance(state, tuple):
         return all(map(_is_numbers, state))
     return isinstance(state, int | float | np.number | np.bool_ | np.ndarray)
+
+
+def _shape(state: Any) -> Any:
+    return tuple(map(_shape, state)) if isinstance(state, tuple) else np.shape(state)
 
 
 def _contents(value: Any, depth: int = _DEEPEST_STATE) -> Any:

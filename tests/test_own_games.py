@@ -247,12 +247,28 @@ class Overflowing(Nim):
         return 9
 
 
+@dataclass(frozen=True)
+class Allocating(Nim):
+    def choices(self, state):
+        return min(state[0], [2, 3][1])
+
+
+@dataclass(frozen=True)
+class Growing(Nim):
+    def next_state(self, state, action):
+        return *state, action
+
+
 def test_a_compiled_games_mistakes_are_named():
     with pytest.raises(
         ValueError, match=r"choices, .*test_own_games.py line \d+, `return"
     ) as error:
         decide(Untypable())
     assert len(str(error.value)) < 500
+    with pytest.raises(ValueError, match=r"choices, .*test_own_games.py.*cannot make lists"):
+        decide(Allocating())
+    with pytest.raises(ValueError, match="wrong state"):
+        decide(Growing())
     with pytest.raises(ValueError, match="max_actions"):
         decide(Overflowing())
     with pytest.raises(ValueError, match="needs a compiled Duel"):

@@ -9,6 +9,7 @@ from numba import njit
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.errors import NumbaError, TypingError
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, type_callable
 
@@ -84,7 +85,12 @@ def call_template(function: Callable[..., Any], *owner: type) -> type:
 
         def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             given = (*([self.this] if owner else []), *map(_plain, args))
-            signature = callee.get_call_type(self.context, given, keywords)
+            try:
+                signature = callee.get_call_type(self.context, given, keywords)
+            except NumbaError as error:  # some name no place at all
+                code = function.__code__
+                place = f'File "{code.co_filename}", line {code.co_firstlineno}'
+                raise TypingError(f"{error}\n{place}") from None
             return signature.as_method() if owner else signature
 
     callee = types.Dispatcher(Call.dispatcher)

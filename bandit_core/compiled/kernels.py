@@ -42,13 +42,16 @@ def kernel(function: Function, *examples: Any) -> Function:
 
 def _kind(value: Any) -> Hashable:
     """Tells apart the values that Numba would, in a small part of the time."""
+    cls: type = type(value)
+    if cls is int or cls is float:
+        return cls
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous
     if isinstance(value, tuple):
-        return type(value), *map(_kind, value)
-    cls: type = type(value)
+        return cls, *map(_kind, value)
     if isinstance(value, Compilable):
-        return cls, *[_kind(getattr(value, name)) for name in compiled_fields(cls)]
+        names = compiled_fields(cls)
+        return (cls, *[_kind(getattr(value, name)) for name in names]) if names else cls
     is_pinned = isinstance(value, int) and hasattr(value, "value")
     return (cls, _kind(value.value)) if is_pinned else cls
 

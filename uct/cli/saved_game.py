@@ -38,7 +38,7 @@ def load_game(path: Path, game: Game) -> tuple[History, int | None]:
         with path.open("rb") as file:
             saved = json.loads(file.read(_MOST_BYTES))
         if (saved["format"], saved["game"]) != (_FORMAT, game.name) or saved["human"] not in (0, 1):
-            raise ValueError("it is of another kind")
+            raise ValueError("its format, game or human is not as expected")
         if saved["version"] != _VERSION:
             raise ValueError("it is from a newer release")
         return History(game, saved["moves"], seed=saved.get("seed")), int(saved["human"])

@@ -10,7 +10,7 @@ from bandit_core import Rule, checks
 from bandit_core.compiled import Compilable
 from bandit_core.contextual.rule import ContextualRule
 from bandit_core.rule import Lens
-from games import Game
+from games import Duel, Game
 
 from ..models import GameModel, find_model
 from ..models.heads import OwnHead, RuleHead
@@ -148,6 +148,8 @@ class Enhancements:
 
     def plans(self, game: Game, rule: Rule, chance: Any, table_bytes: int) -> list[Plan]:
         """A plan for each thread. Each table that they share takes at most `table_bytes`."""
+        if self is _TEXTBOOK and game.is_duel:
+            return _TEXTBOOK_PLANS
         entries = 1 << (table_bytes // 8).bit_length() - 1
         bounds = np.zeros(entries if self.exact else 1, np.int64) if self.solver else None
         nodes: Transpositions | NoTranspositions = NoTranspositions()
@@ -193,6 +195,7 @@ class Enhancements:
 
 
 _TEXTBOOK = Enhancements(model=None, learn=False)
+_TEXTBOOK_PLANS = replace(_TEXTBOOK).plans(Duel(), Rule(), Certain(), 8)  # they hold nothing
 
 
 def enhancements_of(game: Game, rule: Rule, keywords: dict[str, Any]) -> Enhancements:
