@@ -65,6 +65,7 @@ def _no_garbage_collection() -> Iterator[None]:
         yield
     finally:
         if was_on:
+            gc.collect()  # now, or it would come due in the middle of a timed move
             gc.enable()
 
 

@@ -1,5 +1,6 @@
 """The entry point: its commands, and one clear message for bad input."""
 
+import gc
 import io
 import sys
 import traceback
@@ -64,6 +65,8 @@ def main() -> None:
             raise  # from the user's own game: they need the traceback
         is_file = isinstance(error, OSError) and error.filename
         _fail(f"{error.filename}: {error.strerror}" if is_file else str(error))  # type: ignore[union-attr]
+    finally:
+        gc.freeze()  # or leaving takes a tenth of a second, to look through Numba's objects
 
 
 def _fail(message: str) -> None:
