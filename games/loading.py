@@ -50,7 +50,10 @@ def _module_of(path: Path, source: bytes) -> ModuleType:
     module = ModuleType(f"_game_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     LOADED_FILES.add(str(path))
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # last, for the user's own helpers
-    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    # For the user's own helpers. Workers would inherit it, and might find a `games.py` there.
+    sys.path.append(str(path.parent))
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    finally:
+        sys.path.remove(str(path.parent))
     return module
