@@ -20,6 +20,8 @@ from .rule import Rule
 
 MOST_ARMS = 10_000_000
 MOST_FEATURES = 100_000
+_TOO_MANY_ARMS = f"a bandit has at most {MOST_ARMS:,} arms"
+_PLAIN_NUMBERS = frozenset((int, bool, np.float64))
 
 
 class Bandit:
@@ -76,11 +78,11 @@ class Bandit:
         A contextual rule needs a `context`: one row of features for all arms, or a row for each.
         """
         with self._lock:
-            if available is not None:
-                return self._arms[self._among(available, context, lambda engine: engine.select())]
+            offered = None if available is None else self._offered(available)
             if self._is_contextual or context is not None:
                 self._present(context)
-            arm = self._engine.select()
+            engine = self._engine
+            arm = engine.select() if offered is None else engine.among(offered, engine.select)
             if arm == steps.BAD_CONTEXT:
                 raise bad_features()
             return self._arms[arm]
@@ -149,13 +151,16 @@ class Bandit:
         """
         draws = checks.whole("draws", draws, 1, 10**7)
         with self._lock:
-            chances = self._among(available, context, lambda engine: beliefs.chances(engine, draws))
+            offered = self._offered(available)
+            self._present_checked(context)
+            chances = self._engine.among(offered, lambda: beliefs.chances(self._engine, draws))
             return dict(zip(self._arms, chances.tolist(), strict=True))
 
     def scores(self, context: ArrayLike | None = None) -> dict[Any, float]:
         """Each arm's index under the rule, for rewards scaled to 0..1; for Thompson, one draw."""
         with self._lock:
-            scores, _ = self._among(None, context, beliefs.scores)
+            self._present_checked(context)
+            scores, _ = beliefs.scores(self._engine)
             return dict(zip(self._arms, scores.tolist(), strict=True))
 
     def table(self, context: ArrayLike | None = None, confidence: float = 0.95) -> list[ArmSummary]:
@@ -163,7 +168,7 @@ class Bandit:
         confidence = checks.number("confidence", confidence, 0.01, 0.999999)
         with self._lock:
             if context is not None:
-                self._among(None, context, lambda engine: None)
+                self._present_checked(context)
             return beliefs.table(
                 self._engine, self._arms, self._scale, context is not None, confidence
             )
@@ -249,33 +254,28 @@ class Bandit:
             raise ValueError(f"{type(self._rule).__name__} needs a context")
         return checks.numbers_in("a context", contexts)
 
-    def _among(self, available: Iterable[Hashable] | None, context: Any, ask: Any) -> Any:
-        """Check the arguments of a choice, and call `ask(engine)` with just those arms on offer."""
-        mask = np.full(len(self._arms), available is None)
-        if available is not None:
-            mask[self._numbers_of(available)] = True
-            if not mask.any():
-                raise ValueError("no arm is available")
+    def _present_checked(self, context: Any) -> None:
+        """For kernels that do not look at the context's values themselves."""
         if self._is_contextual or context is not None:
             self._present(context)
             check_features(self._engine.context)
-        self._engine.policy.offer(mask)
-        try:
-            return ask(self._engine)
-        finally:
-            mask[:] = True
-            self._engine.policy.offer(mask)
+
+    def _offered(self, available: Iterable[Hashable] | None) -> NDArray[np.int64] | None:
+        numbers = None if available is None else self._numbers_of(available)
+        if numbers is not None and not len(numbers):
+            raise ValueError("no arm is available")
+        return numbers
 
     def _numbers_of(self, arms: Iterable[Hashable]) -> NDArray[np.int64]:
-        if isinstance(arms, str) or not isinstance(arms, Iterable):
-            raise ValueError(f"expected a list of arms, not {checks.shown(arms)}")
-        numbers = []
-        for arm in arms.tolist() if isinstance(arms, np.ndarray) else arms:
-            try:
-                numbers.append(self._numbers[arm])
-            except (KeyError, TypeError):
-                raise checks.unknown("arm", arm, self._arms) from None
-        return np.array(numbers, np.int64)
+        if isinstance(arms, str):
+            raise ValueError(f"expected a list of arms, not the text {checks.shown(arms)}")
+        try:
+            names = arms.tolist() if isinstance(arms, np.ndarray) else list(arms)
+            return np.fromiter(map(self._numbers.__getitem__, names), np.int64, len(names))
+        except KeyError as error:
+            raise checks.unknown("arm", error.args[0], self._arms) from None
+        except TypeError:
+            raise ValueError(f"expected a list of arms, not {checks.shown(arms)}") from None
 
     def _run(
         self, arms: Iterable[Hashable] | None, rewards: Any, contexts: Any, selects: bool
@@ -295,15 +295,15 @@ class Bandit:
                     raise ValueError(f"there are {len(logged):,} rounds: give a context for each")
                 check_features(contexts)
                 self._present(contexts[0, ...])
-            return self._engine.run(
-                contexts, rewards.reshape(len(logged), -1), logged, selects
-            ), logged
-
-
-_PLAIN_NUMBERS = frozenset((int, bool, np.float64))
+            choices = self._engine.run(contexts, rewards.reshape(len(logged), -1), logged, selects)
+            return choices, logged
 
 
 def _numbered(arms: Iterable[Hashable]) -> dict[Any, int]:
+    if isinstance(arms, range) and arms:  # its names need no checking, and there may be millions
+        if arms[MOST_ARMS:]:
+            raise ValueError(_TOO_MANY_ARMS)
+        return dict(zip(arms, range(len(arms)), strict=True))
     numbers: dict[Any, int] = {}
     for arm in arms:
         if not isinstance(arm, Hashable) or arm != arm:
@@ -311,7 +311,7 @@ def _numbered(arms: Iterable[Hashable]) -> dict[Any, int]:
         if arm in numbers:
             raise ValueError(f"there is already an arm {checks.shown(arm)}")
         if len(numbers) == MOST_ARMS:
-            raise ValueError(f"a bandit has at most {MOST_ARMS:,} arms")
+            raise ValueError(_TOO_MANY_ARMS)
         numbers[arm.item() if isinstance(arm, np.generic) else arm] = len(numbers)
     if not numbers:
         raise ValueError("a bandit needs at least one arm")

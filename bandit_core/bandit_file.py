@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import archive, checks, specs
+from . import checks, specs
+from .archive import Format
 from .engine import Engine
 from .policy import ContextualPolicy, Policy
 from .reward_scale import UNBOUNDED
 from .rule import RULES
 
-_KIND, _VERSION = "bandit", 1
+FORMAT = Format("bandit", version=1, most_megabytes=16 * 1024)
 
 
 def save(path: str | os.PathLike[str], settings: dict[str, Any], engine: Engine) -> None:
@@ -28,7 +29,7 @@ def save(path: str | os.PathLike[str], settings: dict[str, Any], engine: Engine)
         "arms": _plain(settings["arms"]),
         "context_shape": engine.shape,
     }
-    archive.write(path, _KIND, _VERSION, header, _arrays(engine.policy))
+    FORMAT.write(path, header, _arrays(engine.policy))
 
 
 @contextlib.contextmanager
@@ -36,7 +37,7 @@ def opened(
     path: str | os.PathLike[str],
 ) -> Iterator[tuple[dict[str, Any], tuple[int, ...] | None, Callable[[Policy], None]]]:
     """A bandit's settings, its contexts' shape, and a function that fills in its blank policy."""
-    header, arrays = archive.read(path, _KIND, _VERSION)
+    header, arrays = FORMAT.read(path)
     try:
         name = checks.one_of("rule", header["rule"], RULES)
         settings = {
@@ -46,7 +47,9 @@ def opened(
             "half_life": header["half_life"],
         }
         yield settings, _with_tuples(header["context_shape"]), lambda p: _restore(p, arrays)
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except KeyError as error:
+        raise ValueError(f"{path} is not a usable bandit: it has no {error}") from error
+    except (ValueError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} is not a usable bandit: {error}") from error
 
 
@@ -67,7 +70,7 @@ def _restore(policy: Policy, arrays: dict[str, NDArray[Any]]) -> None:
     is_sound = all(np.isfinite(policy.column(name)).all() for name in learnt)
     is_sound &= policy.column("count").min() >= 0 and 0 <= policy.clock["pulls"][0] < 2**53
     if isinstance(policy, ContextualPolicy):
-        is_sound &= policy.model.features.check(len(policy.model.ridge.gram))
+        is_sound &= policy.model.is_sound()
     if not is_sound:
         raise ValueError("it holds impossible numbers")
 

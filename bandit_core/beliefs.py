@@ -54,10 +54,8 @@ def table(
     if in_context and isinstance(policy, ContextualPolicy):
         predictions = np.empty((len(arms), 2))
         engine.call(steps.predict, predictions)
-        means, is_known = (
-            predictions[:, 0],
-            is_known | (counts.any() and not policy.model.is_shared),
-        )
+        means = predictions[:, 0]
+        is_known |= counts.any() and not policy.model.is_shared
         margin = np.sqrt(predictions[:, 1]) * policy.model.noise_deviation()
         margin = np.where(is_known, margin * intervals.normal_quantile(confidence), np.inf)
         low, high = means - margin, means + margin

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import itertools
 import math
 import numbers
 import os
@@ -13,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .compiled.random import Random
+
+_MOST_COMPARED = 2000  # names, so that a mistake among millions of arms is still refused at once
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
@@ -76,13 +79,19 @@ def seeded(seed: int | None) -> Random:
     return np.frombuffer(hashlib.blake2b(entropy, digest_size=8).digest(), np.uint64).copy()
 
 
+def some_seed(seed: int | None) -> int:
+    """`seed`, or else a random one, which can be recorded to repeat the run."""
+    return int.from_bytes(os.urandom(4)) if seed is None else whole("seed", seed, 0)
+
+
 def unknown(kind: str, name: Any, known: Iterable[Any]) -> ValueError:
     """The error for a name that is not among `known`, with the likeliest meaning."""
-    choices = [str(choice) for choice in known]
+    choices = [str(choice) for choice in itertools.islice(known, _MOST_COMPARED)]
     if close := difflib.get_close_matches(str(name)[:100], choices, n=1):
         advice = f"did you mean {shown(close[0])}?"
     elif choices:
-        advice = "choose from " + ", ".join(choices[:20]) + (", ..." if choices[20:] else "")
+        listed = [choice if choice.isprintable() else shown(choice) for choice in choices[:20]]
+        advice = "choose from " + ", ".join(listed) + (", ..." if choices[20:] else "")
     else:
         advice = "there are none"
     return ValueError(f"unknown {kind} {shown(name)}: {advice}")

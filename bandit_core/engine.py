@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import cached_property, partial
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ from .compiled.pinning import Pinned
 from .parts import Floats
 from .policy import LARGEST_FEATURE, ContextualPolicy, Policy
 
+Answer = TypeVar("Answer")
+
 _SLICE_SECONDS = 0.02
+_ALL_ARMS = np.empty(0, np.int64)
 
 
 class Engine:
@@ -40,6 +43,20 @@ class Engine:
     @cached_property
     def update(self) -> Callable[[int, float], int]:
         return self._bind(steps.update, 0, 0.0)
+
+    @cached_property
+    def _offer(self) -> Callable[[NDArray[np.int64]], None]:
+        return self._bind(steps.offer, _ALL_ARMS)
+
+    def among(self, arms: NDArray[np.int64] | None, ask: Callable[[], Answer]) -> Answer:
+        """`ask()`, while just these `arms` are available."""
+        if arms is None:
+            return ask()
+        try:
+            self._offer(arms)
+            return ask()
+        finally:
+            self._offer(_ALL_ARMS)
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return self._bind(function, *arguments)(*arguments)

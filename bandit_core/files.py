@@ -1,12 +1,47 @@
-"""Writing a file so that a crash or a full disk leaves the earlier one whole."""
+"""Users' files: read within a limit, written whole or not at all, and by one program at a time."""
 
 import contextlib
+import itertools
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
+
+MEGABYTE = 2**20
+
+
+def read_within(path: str | os.PathLike[str], megabytes: int) -> bytes:
+    """All of a file. The limit also holds for a pipe or a device, whose size is not known."""
+    with Path(path).open("rb") as file:
+        if os.fstat(file.fileno()).st_size <= megabytes * MEGABYTE:
+            pieces = list(itertools.islice(iter(lambda: file.read(MEGABYTE), b""), megabytes))
+            if not file.read(1):
+                return b"".join(pieces)
+    raise ValueError(f"{path} is over {megabytes:,} MB")
+
+
+def lock(file: IO[Any], refusal: str) -> None:
+    """Keep other programs from locking `file`, until it is closed or we are killed."""
+    import portalocker
+
+    try:
+        portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+    except portalocker.LockException:
+        raise ValueError(refusal) from None
+
+
+@contextlib.contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """A `lock` for a file that is replaced again and again, held on another file beside it."""
+    sign = path.with_name(f".{path.name}.lock")
+    with contextlib.ExitStack() as stack:
+        file = stack.enter_context(sign.open("ab"))
+        lock(file, f"another run is writing to {path}")
+        stack.callback(sign.unlink, missing_ok=True)
+        stack.callback(file.close)  # first, as Windows requires
+        yield
 
 
 @contextlib.contextmanager

@@ -18,12 +18,13 @@ from .compiled.lanes import (
     times_power_of_two,
     where,
 )
+from .compiled.memory import linked
 from .compiled.random import Random, uniform_lanes
 
 LN_2 = math.log(2)
 _SQRT_2 = math.sqrt(2)
-_TABLE_BITS = 11
-_SMALL_LOGS = np.array([math.log(max(count, 1)) for count in range(2**_TABLE_BITS)])
+_TABLE_BITS = 17  # few nodes of a path lie beyond it, so the branch below is predictable
+_small_log = linked("logs", np.log(np.arange(2**_TABLE_BITS).clip(1)))
 # Taylor series, highest power first, each good to about 1e-10 where it is used.
 _ATANH_SERIES = tuple(2 / power for power in range(11, 0, -2))
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(8, -1, -1))
@@ -32,14 +33,14 @@ _SIN_SERIES = tuple((-1) ** term / math.factorial(2 * term + 1) for term in rang
 
 @inline
 def log_count(count: int) -> float:
-    """`ln count` for one number, and 0 for a count of 0. Most nodes' counts are small."""
-    if count < len(_SMALL_LOGS):
-        return _SMALL_LOGS[np.uint64(count)]
+    """`ln count` for one number, and 0 for a count of 0."""
+    if count < 1 << _TABLE_BITS:
+        return _small_log(count)
     # Calling the C library would cost every value that is held in a vector register.
     shift = highest_bit(count) - _TABLE_BITS + 1
     leading = count >> shift
     rest = (count - (leading << shift)) / (count + (leading << shift))
-    return _SMALL_LOGS[np.uint64(leading)] + shift * LN_2 + rest * (2 + rest * rest * (2 / 3))
+    return _small_log(leading) + shift * LN_2 + 2 * rest
 
 
 @inline
@@ -68,31 +69,64 @@ def exp(x: Lanes) -> Lanes:
 
 
 @inline
+def _draw_sine(rng: Random) -> Lanes:
+    """Of an angle from -90 to 90 degrees."""
+    angle = math.pi * (uniform_lanes(rng) - 0.5)
+    return angle * _polynomial(_SIN_SERIES, angle * angle)
+
+
+@inline
 def draw_normal(rng: Random) -> Lanes:
     """Standard normal draws (Box and Muller 1958)."""
-    angle = math.pi * (uniform_lanes(rng) - 0.5)
-    return sqrt(-2 * log(uniform_lanes(rng))) * angle * _polynomial(_SIN_SERIES, angle * angle)
+    return sqrt(-2 * log(uniform_lanes(rng))) * _draw_sine(rng)
 
 
 @inline
-def _try_gamma(shape: Lanes, rng: Random) -> tuple[Lanes, int]:
-    """Gamma draws for shapes of 1 or more, and which to accept (Marsaglia and Tsang 2000)."""
-    centre = shape - 1 / 3
-    normal = draw_normal(rng)
-    root = 1 + normal / sqrt(9 * centre)
-    cube = root * root * root
-    log_odds = 0.5 * normal * normal + centre * (1 - cube + log(cube))
-    return centre * cube, (root > 0) & (log(uniform_lanes(rng)) < log_odds)
+def draw_student(freedom: Lanes, rng: Random) -> Lanes:
+    """Exact draws from Student's t (Bailey 1994): Box and Muller's, with a longer tail."""
+    growth = exp(-2 * log(uniform_lanes(rng)) / freedom) - 1
+    return sqrt(freedom * maximum(growth, 0)) * _draw_sine(rng)
 
 
 @inline
-def draw_gamma(shape: Lanes, rng: Random) -> Lanes:
-    """Exact draws from Gamma(shape), for shapes of 1 or more."""
-    drawn, have = spread(0), 0
+def _draw_gammas(first: Lanes, second: Lanes, rng: Random) -> tuple[Lanes, Lanes]:
+    """Exact gamma draws for two shapes of 1 or more (Marsaglia and Tsang 2000).
+
+    Each is `d (1 + y)^3`, for `d = shape - 1/3` and a normal `y`. A pair is accepted together.
+    """
+    first, second = first - 1 / 3, second - 1 / 3
+    first_spread, second_spread = sqrt(9 * first), sqrt(9 * second)
+    first_y, second_y, have = spread(0), spread(0), 0
     while have != ALL_LANES:
-        candidates, good = _try_gamma(shape, rng)
-        drawn, have = where(have, drawn, candidates), have | good
-    return drawn
+        length, sine = sqrt(-2 * log(uniform_lanes(rng))), _draw_sine(rng)
+        # Twice the angle goes all the way round, and so gives two normal draws.
+        across, along = 2 * sine * sqrt(maximum(1 - sine * sine, 0)), 1 - 2 * sine * sine
+        first_y = where(have, first_y, across * (length / first_spread))
+        second_y = where(have, second_y, along * (length / second_spread))
+        luck, lowest = uniform_lanes(rng), minimum(minimum(first_y, second_y), 0)
+        # A bound on the odds usually settles it without logarithms.
+        doubt = first * _fourth_power(first_y) + second * _fourth_power(second_y)
+        have |= 0.75 * doubt < (1 - luck) * (1 + lowest)
+        if have != ALL_LANES:
+            log_odds = first * _log_odds(first_y) + second * _log_odds(second_y)
+            have |= (lowest > -1) & (log(luck) < log_odds)
+    return first * _cube(1 + first_y), second * _cube(1 + second_y)
+
+
+@inline
+def _log_odds(y: Lanes) -> Lanes:
+    """Of accepting `y`, for each unit of `d`. It is at least `-0.75 y^4 / (1 + min(y, 0))`."""
+    return 3 * (log(1 + y) - y) + y * y * (1.5 - y)
+
+
+@inline
+def _cube(x: Lanes) -> Lanes:
+    return x * x * x
+
+
+@inline
+def _fourth_power(x: Lanes) -> Lanes:
+    return (x * x) * (x * x)
 
 
 @inline
@@ -100,14 +134,9 @@ def draw_beta(alpha: Lanes, beta: Lanes, rng: Random) -> Lanes:
     """Exact draws from Beta(alpha, beta), as the ratio of two gamma draws."""
     # A shape under 1 is drawn one higher, then scaled back down.
     small_alpha, small_beta = alpha < 1, beta < 1
-    wins, losses = spread(0), spread(0)
-    have_wins, have_losses = 0, 0
-    while have_wins & have_losses != ALL_LANES:  # one loop, so that the two draws overlap
-        new_wins, good_wins = _try_gamma(where(small_alpha, alpha + 1, alpha), rng)
-        new_losses, good_losses = _try_gamma(where(small_beta, beta + 1, beta), rng)
-        wins, losses = where(have_wins, wins, new_wins), where(have_losses, losses, new_losses)
-        have_wins |= good_wins
-        have_losses |= good_losses
+    wins, losses = _draw_gammas(
+        where(small_alpha, alpha + 1, alpha), where(small_beta, beta + 1, beta), rng
+    )
     if small_alpha | small_beta:
         wins *= where(small_alpha, exp(log(uniform_lanes(rng)) / alpha), 1)
         losses *= where(small_beta, exp(log(uniform_lanes(rng)) / beta), 1)

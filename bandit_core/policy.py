@@ -20,6 +20,7 @@ from .rule import (
     added_deviation,
     best_arm,
     block_fields,
+    first_lanes,
     record,
     rule_score,
 )
@@ -63,23 +64,11 @@ class Policy(Part):
         fields = [*block_fields(rule, np.float64, "deviation", "asked"), ("available", np.uint8)]
         blocks = np.zeros(math.ceil(arms / LANES), np.dtype(fields, align=True))
         clock = status("pulls", whole=("updates", "next_fade", "last_refit", "next_refit"))
-        scores, offered = np.empty((len(blocks), LANES)), np.zeros(1, np.int64)
-        policy = cls(
-            rule,
-            _LeastAsked(),
-            Lens(),
-            arms,
-            floor,
-            half_life,
-            blocks,
-            clock,
-            rng,
-            scores,
-            offered,
-            *model,
-        )
+        scores, offered = np.empty((len(blocks), LANES)), np.full(1, arms)
+        settings = rule, _LeastAsked(), Lens(), arms, floor, half_life
+        policy = cls(*settings, blocks, clock, rng, scores, offered, *model)
         clock["next_fade"], clock["next_refit"] = policy._fade_interval(), NEVER
-        policy.offer(np.ones(arms, bool))
+        blocks["available"] = np.packbits(np.ones(arms, bool), bitorder="little")
         return policy
 
     # Compiled.
@@ -89,6 +78,16 @@ class Policy(Part):
         return Decision(
             self.blocks, 0, len(self.blocks), self.offered[0], pulls, self.scores, self.lens
         )
+
+    def offer(self, arms: NDArray[np.int64]) -> None:
+        """Make just these arms available; with none, all."""
+        self.offered[0] = 0 if len(arms) else self.arm_count
+        for row in range(len(self.blocks)):
+            self.blocks[row]["available"] = first_lanes(self.offered[0] - row * LANES)
+        for arm in arms:
+            block, lane = self.blocks[arm // LANES], arm % LANES
+            self.offered[0] += ~block["available"] >> lane & 1
+            block["available"] |= 1 << lane
 
     def is_valid(self) -> bool:
         """Whether the present context can be used."""
@@ -156,10 +155,6 @@ class Policy(Part):
     def column_names(self) -> list[str]:
         return [name for name in self.blocks.dtype.names or () if name != "available"]
 
-    def offer(self, available: NDArray[np.bool_]) -> None:
-        self.blocks["available"] = np.packbits(available, bitorder="little")
-        self.offered[0] = np.count_nonzero(available)
-
     def maintain(self) -> None:
         """Do what is due but cannot be compiled, or is too slow to do at each update."""
         clock = self.clock[0]
@@ -219,14 +214,18 @@ class ContextualPolicy(Policy):
         return needs_mending
 
     def maintain(self) -> None:
-        super().maintain()
+        try:
+            super().maintain()
+            self._refit_and_mend()
+        except np.linalg.LinAlgError as error:
+            raise ValueError("the model's numbers overflowed, or its file was altered") from error
+
+    def _refit_and_mend(self) -> None:
         clock = self.clock[0]
         if clock["updates"] >= clock["next_refit"]:
             updates = int(clock["updates"])
-            clock["last_refit"], clock["next_refit"] = (
-                updates,
-                self.model.features.next_refit(updates),
-            )
+            clock["last_refit"] = updates
+            clock["next_refit"] = self.model.features.next_refit(updates)
             self.model.refit(updates, seed=int(self.rng[0]) + updates)
         self.model.ridge.mend(self.model.rewards[0]["centre"])
 

@@ -16,7 +16,18 @@ from numpy.typing import NDArray
 
 from .compiled import Compilable, inline
 from .compiled.bits import count_bits, nth_bit
-from .compiled.lanes import LANES, Lanes, add_at, largest, load, maximum, spread, store, where
+from .compiled.lanes import (
+    ALL_LANES,
+    LANES,
+    Lanes,
+    add_at,
+    largest,
+    load,
+    maximum,
+    spread,
+    store,
+    where,
+)
 from .compiled.random import Random, below
 
 Block: TypeAlias = Any
@@ -112,6 +123,12 @@ def block_fields(rule: Rule, count_type: type, *columns: str) -> list[tuple[Any,
     """The rows that a block needs for `rule`. It also needs `available`, a mask of its lanes."""
     sums = [(name, np.float64, LANES) for name in dict.fromkeys(("total", *columns, *rule.columns))]
     return [*sums, ("count", count_type, LANES)]
+
+
+@inline
+def first_lanes(count: int) -> int:
+    """The mask of a block's first `count` lanes: of none or all, if that is out of range."""
+    return ALL_LANES >> LANES - min(max(count, 0), LANES)
 
 
 @inline

@@ -11,21 +11,26 @@ Built = TypeVar("Built")
 
 
 def parse(spec: str, kind: str, names: Collection[str]) -> tuple[str, dict[str, Any]]:
-    """The name, which must be one of `names`, and the settings, with numbers as numbers."""
+    """The name, which must be one of `names`, and its settings, with numbers as numbers."""
     name, _, rest = spec.partition(":")
     name = name.strip().lower().replace("_", "-")
     if name not in names:
         raise checks.unknown(kind, name, names)
+    return name, parse_settings(rest, name)
+
+
+def parse_settings(text: str, owner: str) -> dict[str, Any]:
+    """`key=value,key=value`. An error starts with the name of their `owner`."""
     settings: dict[str, Any] = {}
-    for setting in filter(str.strip, rest.split(",")):
+    for setting in filter(str.strip, text.split(",")):
         key, _, value = map(str.strip, setting.partition("="))
         key = key.lower().replace("-", "_")
         if not (key and value):
-            raise ValueError(f"{name}: write a setting as key=value, not {checks.shown(setting)}")
+            raise ValueError(f"{owner}: write a setting as key=value, not {checks.shown(setting)}")
         if key in settings:
-            raise ValueError(f"{name}: {checks.shown(key)} is given twice")
+            raise ValueError(f"{owner}: {checks.shown(key)} is given twice")
         settings[key] = _value_of(value)
-    return name, settings
+    return settings
 
 
 def spell(name: str, settings: Mapping[str, Any]) -> str:

@@ -19,6 +19,10 @@ def select(pinned: Pinned[Policy]) -> int:
     return pinned.value.select() if pinned.value.is_valid() else BAD_CONTEXT
 
 
+def offer(pinned: Pinned[Policy], arms: NDArray[np.int64]) -> None:
+    pinned.value.offer(arms)
+
+
 def update(pinned: Pinned[Policy], arm: int, reward: float) -> int:
     """1 if maintenance is due, else 0 or BAD_CONTEXT."""
     return 1 * pinned.value.update(arm, reward) if pinned.value.is_valid() else BAD_CONTEXT

@@ -17,6 +17,7 @@ from concurrent.futures import (
     Future,
     wait,
 )
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from . import checks
@@ -25,6 +26,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 MOST_WORKERS = 1024
+_MOST_A_CORE = 8  # more would only use up the memory
 _START_UP_SECONDS = 0.5  # about what starting the workers costs
 _MOST_RESTARTS = 3  # in a row, with no task finished between them
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -118,14 +120,29 @@ def _processes(workers: int | None) -> Iterator[tuple[Executor, Callable[[], int
     # Unlike the standard pool, loky needs no `__main__` guard, and can send a notebook's classes.
     import loky
 
-    count = workers or loky.cpu_count()
+    count = min(workers or loky.cpu_count(), _MOST_A_CORE * loky.cpu_count())
     pool = loky.ProcessPoolExecutor(
         count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
     )
     try:
+        with _ctrl_c_held():  # workers inherit that, or one could be stopped before `_serve` runs
+            pool.submit(int)
         yield pool, lambda: count
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    if os.name != "posix":
+        yield
+        return
+    resource_tracker.ensure_running()  # loky would start it later, which lets Ctrl-C through again
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 def _serve(parent: int) -> None:

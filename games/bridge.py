@@ -39,6 +39,7 @@ class Bridge(Game[int]):
 
     players: int  # type: ignore[misc]
     discount: float  # type: ignore[misc]
+    horizon: int | None = field(metadata=PYTHON_ONLY)  # type: ignore[misc]
     max_actions: int  # type: ignore[misc]
     paid: Floats  # by the last step or playout
     step_address: int
@@ -53,6 +54,7 @@ class Bridge(Game[int]):
         return cls(
             players=game.players,
             discount=game.discount,
+            horizon=game.horizon,
             max_actions=host.max_actions,
             paid=host.paid,
             step_address=step,

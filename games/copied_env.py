@@ -16,6 +16,7 @@ import numpy as np
 
 _GENERATORS: tuple[Any, ...] = (np.random.Generator, np.random.RandomState, random.Random)
 _FIXED = (gymnasium.Space, gymnasium.envs.registration.EnvSpec)
+_SHARED = (type, FunctionType, ModuleType, *_FIXED)
 
 
 class Snapshot(NamedTuple):
@@ -32,6 +33,7 @@ class CopiedEnvironment:
         self._actions = range(int(space.start), int(space.start + space.n))
         self._shared: list[Any] = []  # what all copies have in common
         self._places: dict[int, int] = {}
+        self._latest: tuple[Any, ...] = (None, None, None)  # a snapshot, its rng and its live copy
         self._start = self.snapshot(env)
 
     def snapshot(self, env: Any) -> Snapshot:
@@ -56,7 +58,10 @@ class CopiedEnvironment:
     def step(self, state: Snapshot, action: int, rng: Any) -> tuple[Snapshot, tuple[float]]:
         env = self._thaw(state, rng)
         _, reward, terminated, truncated, _ = env.step(action)
-        return Snapshot(b"") if terminated or truncated else self.snapshot(env), (float(reward),)
+        if terminated or truncated:
+            return Snapshot(b""), (float(reward),)
+        self._latest = self.snapshot(env), rng, env
+        return self._latest[0], (float(reward),)
 
     def playout(self, state: Snapshot, rng: Any, steps: int) -> tuple[float]:
         """On one copy, not one for each step."""
@@ -78,6 +83,9 @@ class CopiedEnvironment:
         return self._places[id(part)]
 
     def _thaw(self, state: Snapshot, rng: np.random.Generator) -> Any:
+        (latest, its_rng, env), self._latest = self._latest, (None, None, None)
+        if state == latest and rng is its_rng:  # a descent goes on from where it has just been
+            return env
         thawer: Any = _Thawer(io.BytesIO(state.frozen))
         thawer.shared, thawer.rng = self._shared, rng
         env = thawer.load()
@@ -85,23 +93,34 @@ class CopiedEnvironment:
         return env
 
 
+def _part(token: int) -> Any:
+    """Stands, in a pickle, for a shared part or a random source. `_Thawer` supplies them."""
+
+
 class _Freezer(pickle.Pickler):
     share: Any
 
-    def persistent_id(self, part: Any) -> Any:
-        if type(part) in (str, float, int, tuple, dict):
-            return None
+    def reducer_override(self, part: Any) -> Any:
+        """Unlike `persistent_id`, this is not called for each number and string."""
         if isinstance(part, _GENERATORS):
-            return ~[isinstance(part, kind) for kind in _GENERATORS].index(True)
-        is_shared = isinstance(part, (type, FunctionType, ModuleType, *_FIXED))
-        return self.share(part) if is_shared else None
+            return _part, (~[isinstance(part, kind) for kind in _GENERATORS].index(True),)
+        if part is not _part and isinstance(part, _SHARED):
+            return _part, (self.share(part),)
+        return NotImplemented
 
 
 class _Thawer(pickle.Unpickler):
     shared: list[Any]
     rng: np.random.Generator
 
-    def persistent_load(self, token: int) -> Any:
+    def find_class(self, module: str, name: str) -> Any:
+        return (
+            self._part
+            if (module, name) == (__name__, "_part")
+            else super().find_class(module, name)
+        )
+
+    def _part(self, token: int) -> Any:
         if token >= 0:
             return self.shared[token]
         return self.rng if token == ~0 else _GENERATORS[~token](int(self.rng.integers(2**32)))

@@ -1,17 +1,15 @@
 """What a position looks like, apart from how it is drawn."""
 
 from functools import singledispatch
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from bandit_core.compiled.bits import positions_of
 
 from .connect_four import ConnectFour
 from .game import Game
-from .go.rules import BLACK, COLUMN_LETTERS, Go, GoState
-from .line_game import COLUMN_BITS, DIRECTIONS, LineGame, Stones
-
-Cell: TypeAlias = tuple[int, int]  # column and row, from the bottom left
+from .go.rules import COLUMN_LETTERS, Go, GoState
+from .layout import Cell, layout_of
+from .line_game import DIRECTIONS, LineGame, Stones
 
 
 class Diagram(NamedTuple):
@@ -21,6 +19,15 @@ class Diagram(NamedTuple):
     owners: dict[Cell, int]
     winning_line: frozenset[Cell] = frozenset()
 
+    def as_text(self) -> str:
+        """X for the first player and O for the second, with the names of the rows and columns."""
+        columns = range(len(self.column_names))
+        rows = [
+            f"{name:>2} " + " ".join("XO."[self.owners.get((x, y), 2)] for x in columns)
+            for y, name in enumerate(self.row_names)
+        ]
+        return "\n".join([*reversed(rows), "   " + " ".join(self.column_names)])
+
 
 @singledispatch
 def diagram(game: Game, state: Any) -> Diagram:
@@ -29,40 +36,27 @@ def diagram(game: Game, state: Any) -> Diagram:
 
 @diagram.register
 def _line_game(game: LineGame, state: Stones) -> Diagram:
-    mover = game.player(state)
-    stones = {1 - mover: state.newest, mover: state.occupied ^ state.newest}
-    owners = {cell: player for player in stones for cell in _cells(stones[player], COLUMN_BITS)}
     line = 0
     for direction in DIRECTIONS:
         for place in range(game.line_length):
             line |= game.line_starts(state.newest, direction) << place * direction
-    winning_line = _cells(line, COLUMN_BITS)
+    stones = _owners(game, state), frozenset(_cells(game, line))
     if isinstance(game, ConnectFour):
-        return Diagram(tuple("1234567"), ("",) * 6, ("Red", "Yellow"), owners, winning_line)
-    return Diagram(tuple("abc"), tuple("123"), ("Crosses", "Noughts"), owners, winning_line)
+        return Diagram(tuple("1234567"), ("",) * 6, ("Red", "Yellow"), *stones)
+    return Diagram(tuple("abc"), tuple("123"), ("Crosses", "Noughts"), *stones)
 
 
 @diagram.register
 def _go(game: Go, state: GoState) -> Diagram:
-    board, stride = game.board(state), game.grid().stride
-    stones = (board.own, board.other) if state.player == BLACK else (board.other, board.own)
-    owners = {cell[::-1]: player for player in (0, 1) for cell in _cells(stones[player], stride)}
-    rows = tuple(str(row + 1) for row in range(game.size))
-    return Diagram(tuple(COLUMN_LETTERS[: game.size]), rows, ("Black", "White"), owners)
+    columns, rows = COLUMN_LETTERS[: game.size], map(str, range(1, game.size + 1))
+    return Diagram(tuple(columns), tuple(rows), ("Black", "White"), _owners(game, state))
 
 
-def planes(game: Any, state: Any) -> NDArray[np.int8]:
-    """Each player's stones, by row from the bottom and by column."""
-    if isinstance(game, Go):
-        stones, shape, stride = game.board(state)[:2], (game.size, game.size), game.grid().stride
-    else:
-        stones = state.occupied ^ state.newest, state.newest
-        shape, stride = (game.columns, game.rows), COLUMN_BITS
-    packed = b"".join(bits.to_bytes(32, "little") for bits in stones[:: 1 - 2 * game.player(state)])
-    bits = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").reshape(2, -1)
-    boards = bits[:, : shape[0] * stride].reshape(2, -1, stride)[..., : shape[1]]
-    return (boards if isinstance(game, Go) else boards.mT).astype(np.int8, order="C")
+def _owners(game: Game, state: Any) -> dict[Cell, int]:
+    mover, stones = game.player(state), layout_of(game).stones(game, state)
+    return {cell: mover ^ side for side in (0, 1) for cell in _cells(game, stones[side])}
 
 
-def _cells(bits: int, stride: int) -> frozenset[Cell]:
-    return frozenset(divmod(bit, stride) for bit in range(bits.bit_length()) if bits >> bit & 1)
+def _cells(game: Game, bits: int) -> list[Cell]:
+    layout = layout_of(game)
+    return [layout.cell(game, bit) for bit in positions_of(bits)]

@@ -14,10 +14,19 @@ from typing import Any, ClassVar
 import gymnasium
 import numpy as np
 
-from bandit_core import checks
+from bandit_core import checks, specs
+from bandit_core.compiled import kernel
+from bandit_core.compiled.bits import lowest_bit, single_bit
+from bandit_core.compiled.memory import widen
 
-from . import GAMES, Go
-from .diagram import diagram, planes
+from . import GAMES, Duel, Go
+from .diagram import diagram
+from .game import ActionBuffer
+from .layout import layout_of
+
+_NO_ACTION, _NO_ANSWER = -1, -1.0
+_SPARE_MOVES = 64
+_kernels: dict[Duel, Any] = {}
 
 
 class GameEnv(gymnasium.Env[Any, Any]):
@@ -41,72 +50,108 @@ class GameEnv(gymnasium.Env[Any, Any]):
                 f"opponent must be a function of the state, not {checks.shown(opponent)}"
             )
         self.game, self.opponent, self.render_mode = game, opponent, render_mode
-        self.player, self.state = checks.whole("player", player, 0, 1), game.initial_state()
+        self.player, self._layout = checks.whole("player", player, 0, 1), layout_of(game)
         self._action_count = game.size**2 + 1 if isinstance(game, Go) else game.max_actions
+        self._shape = 2, *self._layout.shape(game)
         self.action_space = gymnasium.spaces.Discrete(self._action_count)
-        self.observation_space = gymnasium.spaces.Box(0, 1, planes(game, self.state).shape, np.int8)
-        self._legal: list[int] = []
+        self.observation_space = gymnasium.spaces.Box(0, 1, self._shape, np.int8)
+        self._state, self._room = game.initial_state(), 0  # how many moves its arrays still hold
+        self._mask, self._is_over = bytes(self._action_count), True
+        self._buffer = np.zeros(game.max_actions, np.uint16)
+
+    @property
+    def state(self) -> Any:
+        """The position, as the game and a search take it."""
+        return self.game.copy(self._state, 0)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self.state = self.game.initial_state()
-        self._answer()
-        return self._observation(), {"action_mask": self.action_masks()}
+        self._state, self._room = self.game.initial_state(), 0
+        board, mask, _ = self._play_and_answer(_NO_ACTION)
+        return board, {"action_mask": mask}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if not self._legal:
+        if self._is_over:
             raise ValueError("the game is over: reset the environment")
-        action = checks.whole("action", np.asarray(action).item(), 0, self._action_count - 1)
-        reward, is_illegal = -1.0, action not in self._legal
-        if is_illegal:
-            self._legal = []
-        else:
-            self._play(action)
-            self._answer()
-            reward = 0.0 if self._legal else 2 * self.game.outcome(self.state)[self.player] - 1
-        info = {"action_mask": self.action_masks(), "illegal": is_illegal}
-        return self._observation(), reward, not self._legal, False, info
+        action = action if type(action) is int else np.asarray(action).item()
+        action = checks.whole("action", action, 0, self._action_count - 1)
+        if self._mask[action]:
+            board, mask, reward = self._play_and_answer(action)
+            return board, reward, self._is_over, False, {"action_mask": mask, "illegal": False}
+        board = self._play(_NO_ACTION, _NO_ANSWER)[0]
+        self._mask, self._is_over = bytes(self._action_count), True
+        return board, -1.0, True, False, {"action_mask": self.action_masks(), "illegal": True}
 
     def action_masks(self) -> Any:
-        mask = np.zeros(self._action_count, np.int8)
-        mask[self._legal] = 1
-        return mask
+        return np.frombuffer(self._mask, np.int8).copy()
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            return None
-        picture = diagram(self.game, self.state)
-        columns, rows = range(len(picture.column_names)), range(len(picture.row_names))
-        lines = [" ".join("XO."[picture.owners.get((x, y), 2)] for x in columns) for y in rows]
-        return "\n".join([*reversed(lines), " ".join(picture.column_names)])
+        return None if self.render_mode is None else diagram(self.game, self._state).as_text()
 
-    def _play(self, action: int) -> None:
-        self.state = self.game.next_state(self.game.copy(self.state, 1), action)
-
-    def _answer(self) -> None:
-        self._legal = self.game.actions(self.state)
-        if self._legal and self.game.player(self.state) != self.player:
-            self._play(self._opponents_action())
-            self._legal = self.game.actions(self.state)
-
-    def _opponents_action(self) -> int:
+    def _play_and_answer(self, action: int) -> tuple[Any, Any, float]:
         if self.opponent is None:
-            return self._legal[int(self.np_random.random() * len(self._legal))]
+            return self._play(action, self.np_random.random())
+        seen = self._play(action, _NO_ANSWER)
+        if self._is_over or self.game.player(self._state) == self.player:
+            return seen
+        self._is_over = True  # and it stays so, if the opponent fails
         answer = self.opponent(self.state)
         answer = getattr(answer, "action", answer)
-        action = self.game.parse_move(answer) if isinstance(answer, str) else answer
-        if action not in self._legal:
+        reply = self.game.parse_move(answer) if isinstance(answer, str) else answer
+        if not (reply in range(self._action_count) and self._mask[int(reply)]):
             raise ValueError(f"the opponent chose {checks.shown(answer)}, which is not legal")
-        return int(action)
+        return self._play(int(reply), _NO_ANSWER)
 
-    def _observation(self) -> Any:
-        stones = planes(self.game, self.state)
-        return stones[::-1].copy() if self.player else stones
+    def _play(self, action: int, luck: float) -> tuple[Any, Any, float]:
+        """The observation, the mask and the reward."""
+        game, state = self.game, self._state
+        if self._room < 2:
+            state, self._room = game.copy(state, _SPARE_MOVES), _SPARE_MOVES
+        board, mask = np.zeros(self._shape, np.int8), np.zeros(self._action_count, np.int8)
+        arguments = game, self._layout, state, self.player, action, luck, self._buffer, board, mask
+        if (play := _kernels.get(game)) is None:  # not in the environment, which may be copied
+            play = _kernels[game] = kernel(_play, *arguments)
+        numbers, reward, self._is_over = play(*arguments)
+        self._state, self._room = state._make(numbers + state[len(numbers) :]), self._room - 2
+        self._mask = mask.tobytes()
+        return board, mask, reward
+
+
+def _play(
+    game: Duel,
+    layout: Any,
+    state: Any,
+    player: int,
+    action: int,
+    luck: float,
+    buffer: ActionBuffer,
+    board: Any,
+    mask: Any,
+) -> tuple[Any, float, bool]:
+    """Play `action`, and then the reply that `luck` picks. Draw what `player` sees."""
+    count = 0
+    for _ in range(2):
+        if action != _NO_ACTION:
+            state = game.next_state(state, action)
+        count = 0 if game.is_over(state) else game.list_actions(state, buffer)
+        if not count or luck == _NO_ANSWER or game.player(state) == player:
+            break
+        action = widen(buffer[int(luck * count)])
+    for legal in buffer[:count]:
+        mask[legal] = 1
+    for side, stones in enumerate(layout.stones(game, state)):
+        while stones:
+            column, row = layout.cell(game, lowest_bit(stones))
+            board[side ^ game.player(state) ^ player, row, column] = 1
+            stones ^= single_bit(lowest_bit(stones), stones)
+    reward = 0.0 if count else 2 * game.points(state)[player] - 1
+    return layout.numbers(state), reward, count == 0
 
 
 def _make(
     game: Any, opponent: Any = None, player: int = 0, render_mode: Any = None, **settings: Any
 ) -> GameEnv:
+    specs.check_keys(game.name, settings, specs.keys_of(game))
     return GameEnv(game(**settings), opponent, player, render_mode)
 
 

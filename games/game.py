@@ -207,8 +207,11 @@ class Game(Compilable, Generic[State]):
     def action_named(self, state: State, move: str) -> Any:
         return self.parse_move(str(move).strip())
 
+    def is_legal(self, state: State, action: Any) -> bool:
+        return action in self.actions(state)
+
     def check_legal(self, state: State, action: Any) -> None:
-        if action not in self.actions(state):
+        if not self.is_legal(state, action):
             over = self.is_over(state)
             raise ValueError("the game is over" if over else self.why_illegal(state, action))
 
@@ -231,9 +234,8 @@ class Game(Compilable, Generic[State]):
         if not isinstance(moves, Iterable):
             raise ValueError(f"moves must be text or a list of moves, not {shown(moves)}")
         state = self.initial_state()
-        for number, move in enumerate(
-            self.split_moves(moves) if isinstance(moves, str) else moves, 1
-        ):
+        moves = self.split_moves(moves) if isinstance(moves, str) else moves
+        for number, move in enumerate(moves, 1):
             with numbered(number, move):
                 state = self.play(state, move, rng)
         return state

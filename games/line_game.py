@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandit_core.compiled import inline
-from bandit_core.compiled.bits import count_bits, lowest_bit, only_nth_bit, scramble
+from bandit_core.compiled.bits import count_bits, lowest_bit, scramble
 from bandit_core.compiled.memory import widen
-from bandit_core.compiled.random import Random, below
 
 from .duel import Duel
 from .features import FeatureList
@@ -85,16 +84,6 @@ class LineGame(Duel[Stones]):
         # The line is looked for first, because the move that fills the board can also win.
         first = float(self.player(state)) if self.has_line(state.newest) else 0.5
         return first, 1 - first
-
-    def playout(
-        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
-    ) -> None:
-        while not self.is_over(state):
-            cells = self.open_cells(state)
-            cell = only_nth_bit(cells, below(rng, count_bits(cells)))
-            trace.note(self.player(state), self.action_at(lowest_bit(cell)))
-            state = fill(state, cell)
-        self.pay(self.final_rewards(state), returns, 1.0)
 
     def transposition_key(self, state: Stones) -> int:
         return scramble(scramble(state.newest) ^ state.occupied)

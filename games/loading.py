@@ -36,9 +36,12 @@ def _build(module: ModuleType, file: str, name: str, settings_text: str) -> Game
     if name not in classes:
         own = [key for key, value in classes.items() if value.__module__ == module.__name__]
         raise checks.unknown(f"class in {Path(file).name},", name, own)
-    settings = specs.parse(f"game:{settings_text}", "game", ["game"])[1]
+    settings = specs.parse_settings(settings_text, name)
+    signature = inspect.signature(classes[name])
+    if all(each.kind != each.VAR_KEYWORD for each in signature.parameters.values()):
+        specs.check_keys(name, settings, signature.parameters)
     try:
-        inspect.signature(classes[name]).bind(**settings)
+        signature.bind(**settings)
     except TypeError as error:
         raise ValueError(f"{name} {error}: write {file}:{name}:key=value") from None
     return as_game(classes[name](**settings))

@@ -2,31 +2,42 @@
 
 from typing import Any
 
-from .game import Game
+from .game import Game, Rewards
+
+LONGEST_GAME = 1000  # moves, unless the user says otherwise
 
 
 class Match:
     """Steps are not checked, and reuse the state's arrays. The same seed gives the same luck."""
 
-    def __init__(self, game: Game, seed: int, most_moves: int) -> None:
+    def __init__(self, game: Game, seed: int, most_moves: int = LONGEST_GAME) -> None:
         self.game, self.most_moves = game, min(most_moves, game.horizon or most_moves)
         self.state = game.copy(game.initial_state(), most_moves)
         self.moves: list[str] = []
-        self.totals = [0.0] * game.players  # discounted, if the game is
-        self._rng, self._weight = None if game.is_duel else game.new_rng(seed), 1.0
+        self.totals: Rewards = (0.0,) * game.players
+        self._rng: Any = None if game.is_duel else game.new_rng(seed)
+
+    def goes_on(self) -> bool:
+        return not (self.is_cut_off() or self.game.is_over(self.state))
 
     def is_cut_off(self) -> bool:
         return len(self.moves) >= self.most_moves
 
     def advance(self, action: Any) -> None:
-        self.state, rewards = self.game.advance(self.state, action, self._rng)  # type: ignore[arg-type]
+        self.state, rewards = self.game.advance(self.state, action, self._rng)
+        self.totals = with_rewards(self.game, self.totals, rewards, len(self.moves))
         self.moves.append("".join(self.game.move_name(action).split()))
-        if any(rewards):
-            self.totals = [t + self._weight * r for t, r in zip(self.totals, rewards, strict=True)]
-        self._weight *= self.game.discount
 
     def play(self, move: str) -> None:
         self.advance(self.game.action_named(self.state, move))
+
+
+def with_rewards(game: Game, totals: Rewards, rewards: Rewards, turn: int) -> Rewards:
+    """Each player's total after the rewards of a `turn`, discounted if the game is."""
+    if not any(rewards):
+        return totals
+    weight = game.discount**turn
+    return tuple(total + weight * reward for total, reward in zip(totals, rewards, strict=True))
 
 
 def result_of(own: float, other: float) -> float:

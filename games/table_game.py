@@ -33,10 +33,8 @@ class TableGame(Game[int]):
         for state, action in np.ndindex(len(table), actions):
             for chance, following, reward, ends in table[state][action]:
                 following = checks.whole("a next state", following, 0, len(table) - 1)
-                chance, reward = (
-                    checks.number("a probability", chance, 0),
-                    checks.number("a reward", reward),
-                )
+                chance = checks.number("a probability", chance, 0)
+                reward = checks.number("a reward", reward)
                 rows.append((chance, _ENDED if ends else following, reward))
             if abs(sum(row[0] for row in rows[firsts[-1] :]) - 1) > 1e-6:
                 raise ValueError(

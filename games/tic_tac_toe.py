@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .line_game import COLUMN_BITS, LineGame, Stones, cell_set
+from bandit_core.compiled.bits import count_bits, lowest_bit, only_nth_bit
+from bandit_core.compiled.random import Random, below
+
+from .game import ActionBuffer
+from .line_game import COLUMN_BITS, LineGame, Stones, cell_set, fill
 
 _NAMES = tuple(column + row for column in "abc" for row in "123")
 _CELLS = np.array([1 << COLUMN_BITS * column + row for column in range(3) for row in range(3)])
@@ -34,6 +38,16 @@ class TicTacToe(LineGame):
 
     def action_at(self, bit: int) -> int:
         return bit // COLUMN_BITS * self.rows + bit % COLUMN_BITS
+
+    def playout(
+        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
+    ) -> None:
+        while not self.is_over(state):
+            cells = self.open_cells(state)
+            cell = only_nth_bit(cells, below(rng, count_bits(cells)))
+            trace.note(self.player(state), self.action_at(lowest_bit(cell)))
+            state = fill(state, cell)
+        self.pay(self.final_rewards(state), returns, 1.0)
 
     def planes(self, mover: int, other: int) -> tuple[int, ...]:
         return mover, other, self.cells ^ mover ^ other

@@ -10,9 +10,19 @@ import os
 import sys
 from pathlib import Path
 
+from benchmarks.measure import Headings
+
+USUAL_HEADINGS = ("work", "ours", "peer", "ratio", "target")
 PARTS = {
     "speed": "search_speed",
     "memory": "search_speed",
+    "tree-rules": "every_rule",
+    "flat-rules": "every_rule",
+    "environments": "environments",
+    "planning": "environments",
+    "commands": "interfaces",
+    "gtp": "interfaces",
+    "cluster": "interfaces",
     "strength": "search_strength",
     "start-up": "start_up",
     "bandit-speed": "bandits",
@@ -50,19 +60,25 @@ def main() -> None:
 
 
 def run_part(part: str, options: argparse.Namespace) -> bool:
-    print(f"\n## {part}\n\n| work | ours | peer | ratio | target |\n|---|---|---|---|---|")
-    all_met = True
+    print(f"\n## {part}")
+    all_met, has_headings = True, False
     try:
         module = importlib.import_module(f"benchmarks.{PARTS[part]}")
         measure = getattr(module, part.replace("-", "_"))
         wanted = {name: getattr(options, name) for name in inspect.signature(measure).parameters}
-        for *cells, met in measure(**wanted):
+        for row in measure(**wanted):
+            if isinstance(row, Headings) or not has_headings:
+                headings, has_headings = row if isinstance(row, Headings) else USUAL_HEADINGS, True
+                print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+            if isinstance(row, Headings):
+                continue
+            *cells, met = row
             print(f"| {' | '.join(cells)}{' MISSED' if met is False else ''} |", flush=True)
             all_met &= met is not False
     except ModuleNotFoundError as error:
-        print(f"| not measured: {error.name} is not installed | | | | |")
+        print(f"Not measured: {error.name} is not installed.")
     except FileNotFoundError as error:
-        print(f"| not measured: it needs {error.filename or error} | | | | |")
+        print(f"Not measured: it needs {error.filename or error}.")
     return all_met
 
 

@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from support.rules import ALL_RULES, CONTEXTUAL_RULES, rule_name
 
-from bandit_core import UCB1, Bandit, GaussianThompson, LinUCB, Thompson, archive
+from bandit_core import UCB1, Bandit, GaussianThompson, LinUCB, Thompson
+from bandit_core.bandit_file import FORMAT
 from bandit_core.contextual.rule import ContextualRule
 
 every_rule = pytest.mark.parametrize("rule", ALL_RULES, ids=rule_name)
@@ -258,7 +259,7 @@ def test_a_damaged_file_is_refused_or_unharmed(saved, place, is_cut):
     ],
 )
 def test_an_altered_file_is_refused(saved, tmp_path, header, arrays, message):
-    stored_header, stored_arrays = archive.read(saved, "bandit", 1)
-    archive.write(tmp_path / "b", "bandit", 1, stored_header | header, stored_arrays | arrays)
+    stored_header, stored_arrays = FORMAT.read(saved)
+    FORMAT.write(tmp_path / "b", stored_header | header, stored_arrays | arrays)
     with pytest.raises(ValueError, match=message):
         Bandit.load(tmp_path / "b")

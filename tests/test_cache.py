@@ -103,7 +103,9 @@ def test_it_works_with_nowhere_to_write(run, tmp_path):
 
 def test_importing_compiles_nothing_and_loads_nothing_heavy(python, tmp_path):
     heavy = "{'rich', 'typer', 'gymnasium', 'matplotlib', 'distributed'}"
-    assert python(f"import sys, uct; print({heavy} & set(sys.modules))") == "set()"
+    assert (
+        python(f"import sys; from uct import Search; print({heavy} & set(sys.modules))") == "set()"
+    )
     assert not (tmp_path / "cache").exists()
 
 

@@ -8,9 +8,10 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from support.processes import lake_values
+from support.decision_processes import lake_values
 
 from games import ConnectFour
+from games.diagram import diagram
 from uct import make_agent
 from uct.planning import Planner
 
@@ -100,7 +101,9 @@ def test_the_games_are_environments(name, settings):
     env.action_space.seed(0)
     while not is_over:
         assert np.flatnonzero(info["action_mask"]).tolist() == game.actions(env.unwrapped.state)
-        _, reward, is_over, _, info = env.step(env.action_space.sample(info["action_mask"]))
+        board, reward, is_over, _, info = env.step(env.action_space.sample(info["action_mask"]))
+        owners, own = diagram(game, env.unwrapped.state).owners, settings.get("player", 0)
+        assert {(x, y): side ^ own for side, y, x in np.argwhere(board).tolist()} == owners
     assert reward == 2 * game.outcome(env.unwrapped.state)[settings.get("player", 0)] - 1
 
 

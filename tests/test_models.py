@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.rules import slow
 
-from bandit_core import PUCT, Bandit, KernelLinRel, LinRel, LinTS, LinUCB, NeuralLinear, archive
+from bandit_core import PUCT, Bandit, KernelLinRel, LinRel, LinTS, LinUCB, NeuralLinear
 from bandit_core.compiled import kernel, kernels
 from bandit_core.contextual.mlp import MLP
 from games import ConnectFour, Go, TicTacToe
@@ -22,6 +22,7 @@ from games.features import FeatureList
 from uct import Search, make_agent
 from uct.arena import tournament
 from uct.models import GameModel, find_model
+from uct.models.model import FORMAT
 from uct.training import Checkpoint
 from uct.training.replay import GROUP, Experience, Replay
 
@@ -188,7 +189,7 @@ def test_a_wrong_model_is_refused(tmp_path):
         {"neural.1": arrays["neural.1"][:-1]},
         {"linear.0": arrays["linear.0"] * np.nan},
     ):
-        archive.write(file, "game model", 1, header, arrays | change)
+        FORMAT.write(file, header, arrays | change)
         with pytest.raises(ValueError, match="damaged"):
             GameModel.load(file)
 

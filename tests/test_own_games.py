@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 import pyspiel
 import pytest
-from support.processes import Process, Tree, lake_values, value_iteration
+from support.decision_processes import Process, Tree, lake_values, value_iteration
 from support.rules import FLAT_RULES, slow
 from support.toy_games import Nim
 

@@ -32,6 +32,11 @@ def betas(alpha, beta, rng, rows):
         store(row, lane_math.draw_beta(spread(alpha), spread(beta), rng))
 
 
+def students(freedom, rng, rows):
+    for row in rows:
+        store(row, lane_math.draw_student(spread(freedom), rng))
+
+
 def describe_bits(words, rank):
     wide = bits.from_words(words)
     return bits.count_bits(wide), bits.lowest_bit(wide), bits.nth_bit(wide, rank)
@@ -60,6 +65,13 @@ def test_beta_draws_follow_the_distribution(alpha, beta):
     rows = np.empty((25_000, 8))
     call(betas, float(alpha), float(beta), np.array([1], np.uint64), rows)
     assert stats.kstest(rows.ravel(), stats.beta(alpha, beta).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("freedom", [2, 7.5, 1e9])
+def test_student_draws_follow_the_distribution(freedom):
+    rows = np.empty((25_000, 8))
+    call(students, float(freedom), np.array([1], np.uint64), rows)
+    assert stats.kstest(rows.ravel(), stats.t(freedom).cdf).pvalue > 1e-3
 
 
 @given(st.lists(st.integers(-(2**63), 2**63 - 1), min_size=1, max_size=3).filter(any), st.data())

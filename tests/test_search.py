@@ -1,16 +1,19 @@
+import functools
+import statistics
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import tic_tac_toe
 from support.reference_go import SlowGo
-from support.reference_uct import Wyrand, reference_uct
+from support.reference_uct import Wyrand, connect_four_playout, random_playout, reference_uct
 from support.rules import FLAT_RULES
 from support.toy_games import Harvest, Nim, Shuttle, Trap
 
 from bandit_core import UCB1, Thompson, checks
 from games import ConnectFour, Go, TicTacToe
 from games.diagram import diagram
-from uct import Search, search
+from uct import FlatMonteCarlo, Search, search
 
 FOUR = ConnectFour()
 
@@ -34,7 +37,20 @@ def assert_same_as_reference(game, state, simulations, c, seed, **reference_opti
     ("c", "seed", "simulations"), [(2**0.5, 0, 2500), (0.3, 1, 500), (1, 2, 5)]
 )
 def test_the_same_visits_as_a_slow_obvious_uct(game, moves, c, seed, simulations):
-    assert_same_as_reference(game, game.position(moves), simulations, c, seed)
+    playout = connect_four_playout if game is FOUR else random_playout
+    assert_same_as_reference(game, game.position(moves), simulations, c, seed, playout=playout)
+
+
+def test_connect_fours_playouts_are_uniform_around_full_columns():
+    @functools.cache
+    def chance(state):
+        """The first player's result when both play at random."""
+        following = [chance(FOUR.step(state, action)[0]) for action in FOUR.actions(state)]
+        return statistics.mean(following) if following else FOUR.outcome(state)[0]
+
+    state = FOUR.position("1111112222224333333444445567")
+    for move, visits, mean in FlatMonteCarlo(FOUR, seed=0).run(state, 600_000).moves:
+        assert mean == pytest.approx(chance(FOUR.play(state, move)), abs=2 / visits**0.5)
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 from uct.arena import SPRT
-from uct.arena.elo import Match, expected_score, ratings
+from uct.arena.elo import Pairing, expected_score, ratings
 from uct.arena.evidence import Evidence
 
 
 def match_of(evidence, first=0, second=1):
-    return Match(first, second, evidence.games, evidence.score, evidence.dispersion())
+    return Pairing(first, second, evidence.games, evidence.score, evidence.dispersion())
 
 
 def simulated_pairs(rng, elo, pairs, bias, draws):
@@ -43,7 +43,7 @@ def decide(test, pairs):
 
 
 def test_elo_is_a_joint_fit():
-    fitted = ratings(3, [Match(0, 1, 100, 0.75), Match(1, 2, 100, 0.75)])
+    fitted = ratings(3, [Pairing(0, 1, 100, 0.75), Pairing(1, 2, 100, 0.75)])
     assert [rating.elo for rating in fitted] == pytest.approx([190.85, 0, -190.85], abs=0.01)
 
 

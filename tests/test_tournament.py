@@ -3,7 +3,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sgfmill import sgf
+from support.programs import is_gone, wait_until, workers_of
 from support.rules import slow
 
 from bandit_core import RULES, UCB1
@@ -37,21 +37,6 @@ def results(standings):
 def games_in(path):
     lines = [json.loads(line) for line in path.read_text().splitlines()[1:]]
     return sorted((game["number"], game["moves"], game["result"]) for game in lines)
-
-
-def wait_until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.02)
-    raise TimeoutError
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def marked_processes(mark):
@@ -169,18 +154,14 @@ def test_nothing_is_lost_to_a_blow(uct, uct_path, tmp_path, unbroken, blow):
     with psutil.Popen(
         [uct_path, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as run:
-
-        def workers():
-            return [child for child in run.children() if "LokyProcess" in " ".join(child.cmdline())]
-
-        wait_until(lambda: len(workers()) == 2)
+        wait_until(lambda: len(workers_of(run)) == 2)
         size = path.stat().st_size
         wait_until(lambda: path.stat().st_size > size)
         family = run.children(recursive=True)
         assert [
             c for p in [run, *family] for c in p.net_connections() if c.status == "LISTEN"
         ] == []
-        victim = workers()[0] if blow == "worker" else run
+        victim = workers_of(run)[0] if blow == "worker" else run
         victim.send_signal(signal.SIGINT if blow == "ctrl-c" else signal.SIGKILL)
         assert b"Traceback" not in run.communicate()[1]
     assert run.returncode == {"ctrl-c": 130, "kill": -9, "worker": 0}[blow]
@@ -207,6 +188,8 @@ def test_a_real_cluster_with_a_worker_killed(uct, uct_path, tmp_path, unbroken):
         cluster[1].kill()
         assert cluster[-1].wait(120) == 0
         assert games_in(path) == unbroken
+        train = shlex.split("train tic-tac-toe --minutes 0.05 --hidden 32 --out a.npz --json")
+        assert json.loads(uct(*train, "--cluster", address).stdout)["positions"] > 0
         regret = shlex.split("regret bernoulli ucb1 --steps 500 --runs 4 --seed 0 --json")
         there, here = (
             json.loads(uct(*regret, *more).stdout) for more in (["--cluster", address], [])
@@ -216,6 +199,15 @@ def test_a_real_cluster_with_a_worker_killed(uct, uct_path, tmp_path, unbroken):
         for process in cluster:
             process.kill()
             process.wait()
+
+
+def test_a_game_that_has_changed_is_read_again(tmp_path):
+    source = (Path(__file__).parents[1] / "examples" / "nim.py").read_text()
+    for stones in (1, 2):
+        (tmp_path / "nim.py").write_text(source.replace("15", str(stones)).replace(", 3)", ", 1)"))
+        out, game = tmp_path / f"{stones}.jsonl", f"{tmp_path / 'nim.py'}:Nim"
+        tournament(game, ["random"] * 2, 2, out=out, opening_moves=0)
+        assert read_game(out, 1)[1].moves.split() == ["1"] * stones
 
 
 def test_a_long_game_is_cut_off_and_marked():

@@ -1,17 +1,34 @@
 """Monte Carlo tree search, compiled for each game and bandit rule."""
 
+import importlib
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-# Checked before the import, which would otherwise run the stranger and fail obscurely.
+# Checked before any import, which would otherwise run the stranger and fail obscurely.
 _found = find_spec("games")
 if _found and _found.origin and not Path(_found.origin).with_name("line_game.py").exists():
     raise ImportError(f"{_found.origin} hides the `games` package that uct needs: rename it")
 
-from .agents import Agent, make_agent, make_game  # noqa: E402
-from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover  # noqa: E402
-from .result import MoveStatistics, Result  # noqa: E402
-from .search import Search  # noqa: E402
+_MODULES = ("result", "search", "baselines", "agents")
+
+if TYPE_CHECKING:
+    from .agents import Agent, make_agent, make_game
+    from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover
+    from .result import MoveStatistics, Result
+    from .search import Search
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Names are loaded when first used, so that `uct --help` does not wait for Numba."""
+        for module in _MODULES if name in __all__ else ():
+            if name in (names := vars(importlib.import_module(f".{module}", __name__))):
+                return globals().setdefault(name, names[name])
+        raise AttributeError(f"module 'uct' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "Agent",

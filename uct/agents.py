@@ -10,7 +10,7 @@ from games.loading import load_game, names_a_file
 
 from .baselines import AlphaBeta, FlatMonteCarlo, RandomMover
 from .budget import MOST_SIMULATIONS, Budget
-from .enhancements.plan import KEYWORDS
+from .enhancements import Enhancements
 from .result import Progress, Result
 from .search import Search
 from .searcher import Searcher
@@ -18,7 +18,7 @@ from .searcher import Searcher
 DEFAULT_SIMULATIONS = 10_000
 DEFAULT_SECONDS = 1.0  # for `best`
 _BUDGET_KEYS = ("sims", "time")
-_SEARCH_KEYS = ("memory_mb", *KEYWORDS)
+_SEARCH_KEYS = ("memory_mb", *Enhancements._fields)
 _OTHER_AGENTS = {
     "best": (*_BUDGET_KEYS, *_SEARCH_KEYS, "c"),
     "random": (),

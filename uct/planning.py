@@ -45,10 +45,10 @@ class Planner:
     ) -> None:
         if not isinstance(env.action_space, gymnasium.spaces.Discrete):
             raise ValueError(f"planning needs discrete actions, not {env.action_space}")
-        if not getattr(_layer(env, wrappers.OrderEnforcing), "has_reset", True):
+        layers = list(_layers(env))
+        if any(isinstance(each, wrappers.OrderEnforcing) and not each.has_reset for each in layers):
             raise ValueError("reset the environment before planning in it")
-        while type(env) in _ONLOOKERS:
-            env = env.env
+        env = next(layer for layer in layers if type(layer) not in _ONLOOKERS)
         self._env, self._copies = env, None
         self._random = random.Random(checks.seeded(seed).item())
         if env is env.unwrapped and hasattr(env, "P") and hasattr(env, "s"):
@@ -86,7 +86,9 @@ class Planner:
             np.random.set_state(numpys)
 
 
-def _layer(env: Any, kind: type) -> Any:
-    while env is not None and not isinstance(env, kind):
-        env = getattr(env, "env", None)
-    return env
+def _layers(env: Any) -> Iterator[Any]:
+    """Each wrapper from the outside in, then the environment itself."""
+    while isinstance(env, gymnasium.Wrapper):
+        yield env
+        env = env.env
+    yield env

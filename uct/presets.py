@@ -42,7 +42,7 @@ def _has_few_states(game: Game) -> bool:
     """
     chooser, seen, match = random.Random(0), set[Any](), Match(game, 0, _PROBING_STEPS)
     for step in range(_PROBING_STEPS):
-        if match.is_cut_off() or game.is_over(match.state):
+        if not match.goes_on():
             match = Match(game, step, _PROBING_STEPS)
         if len(seen) > _MOST_STATES_SEEN or not (actions := game.actions(match.state)):
             return False

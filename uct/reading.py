@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bandit_core.compiled import derived
-from bandit_core.compiled.lanes import Lanes, load, maximum, where
+from bandit_core.compiled.lanes import LANES, Lanes, load, maximum, where
 from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random
 from bandit_core.rule import Arms, Lens, Rule, best_arm
@@ -66,9 +66,7 @@ def summarise(
     ]
     chosen, is_proven = actions.index(line[0]), False
     if isinstance(ranking, ProvenChoice):
-        is_proven, masks = bool(root["is_proven"][0]), root["proven"].tolist()
-        ranks = root["rank"].ravel().clip(0, 1).tolist()
-        exact = {edge: ranks[edge] for edge in range(edges) if masks[edge // 8] >> edge % 8 & 1}
+        is_proven, exact = bool(root["is_proven"][0]), _proven_values(root, edges)
         means = [exact.get(edge, mean) for edge, mean in enumerate(means)]
         surest = max(exact, key=exact.__getitem__, default=chosen)
         # A sure draw is better than a gamble that looks worse, or is proven to be no better.
@@ -84,3 +82,8 @@ def summarise(
     moves.sort(key=lambda move: (move.mean is None, -weight * move.visits, -(move.mean or 0)))
     value, names = 0.5 if best.mean is None else best.mean, tuple(map(game.move_name, line))
     return Result(best.move, line[0], value, is_proven, 0, 0.0, (best, *moves), names)
+
+
+def _proven_values(node: Any, edges: int) -> dict[int, float]:
+    masks, values = node["proven"].tolist(), node["rank"].ravel().clip(0, 1).tolist()
+    return {edge: values[edge] for edge in range(edges) if masks[edge // LANES] >> edge % LANES & 1}

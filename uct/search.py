@@ -1,16 +1,17 @@
 """Monte Carlo tree search from Python. The algorithm itself is in `simulation`."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from time import perf_counter
 from typing import Any, Self
 
-from bandit_core import UCB1, Rule, checks, specs
+from bandit_core import UCB1, Rule, checks
 from bandit_core.compiled import kernel
 from games import as_game
 
 from .budget import MOST_SIMULATIONS, Budget
-from .enhancements.plan import KEYWORDS, enhancements_of
+from .crew import Crew
+from .enhancements import Enhancements
+from .enhancements.plan import extra_fields, new_plans
 from .models.model import AUTO
 from .nursery import Nursery
 from .presets import strongest_settings
@@ -18,7 +19,7 @@ from .reading import FinalChoice, ProvenChoice, summarise, trace_line
 from .result import MoveStatistics, Progress, Result
 from .searcher import Searcher
 from .simulation import simulate
-from .tree import MAX_DEPTH, ROOT, Tree, block_type, blocks_for, is_full, with_own_workspace
+from .tree import MAX_DEPTH, ROOT, Tree, block_type, blocks_for, is_full
 
 DEFAULT_MEMORY_MB = 512
 _KEPT_BYTES = 16 * 2**20
@@ -55,19 +56,17 @@ class Search(Searcher):
         super().__init__(game, seed)
         if not isinstance(policy, Rule):
             raise ValueError(f"policy must be a rule such as UCB1(), not {checks.shown(policy)}")
-        specs.check_keys("search", enhancements, KEYWORDS)
         self._policy = policy.for_tree()
-        self._options = options = enhancements_of(self.game, policy, enhancements)
+        self._options = options = Enhancements.of(self.game, policy, enhancements)
         if options.solver or options.bellman:
             self._ranking = ProvenChoice() if options.solver else FinalChoice(visit_weight=0.0)
         memory = int(checks.number("memory_mb", memory_mb, 0.01, 500_000) * 2**20)
         self._compiled, memory = self.game.for_search(memory)
         table_bytes = min(memory // 16, _LARGEST_TABLE_BYTES)
         outcome_bytes = 0 if self.game.is_duel else memory // 3
-        chance = options.chance(self.game, outcome_bytes)
-        self._plans = options.plans(self._compiled, policy, chance, table_bytes)
+        self._plans = new_plans(options, self._compiled, policy, outcome_bytes, table_bytes)
         memory -= outcome_bytes + table_bytes * (bool(options.exact) + options.transpositions)
-        self._dtype = block_type(self._policy, options.block_fields(self.game))
+        self._dtype = block_type(self._policy, extra_fields(options, self.game))
         self._capacity = memory // self._dtype.itemsize // (2 if options.keeps_nodes else 1)
         self._largest_node = blocks_for(self._compiled.max_actions)
         if self._capacity < self._largest_node * (8 if options.reclaim else 1):
@@ -75,7 +74,7 @@ class Search(Searcher):
         self._nursery: Nursery | None = None
         self._last_root: Any = None  # the state whose tree can be kept
         self._kernels: tuple[Any, ...] = ()
-        self._helpers: ThreadPoolExecutor | None = None
+        self._crew = Crew(self._plans[1:]) if options.threads > 1 else None
 
     @classmethod
     def best(cls, game: Any, seed: int | None = None, threads: int = 1, **settings: Any) -> Self:
@@ -143,8 +142,8 @@ class Search(Searcher):
         done = 0
         for work in budget.slices(start, game.first_slice):
             arguments = game, self._policy, plan, nursery.tree, root, scratch, self._rng
-            if options.threads > 1 and done:
-                done += self._run_together(arguments, most - done, work)
+            if self._crew and done:
+                done += self._crew.run(self._kernels[0], arguments, most - done, work)
             else:
                 done += self._kernels[0](*arguments, most - done, work)
             if done >= most or (options.solver and nursery.tree.blocks["is_proven"].item(ROOT)):
@@ -176,34 +175,13 @@ class Search(Searcher):
         else:
             nursery.follow(actions, start + _COPYING_SHARE * budget.seconds)
         kept = nursery.tree.blocks["pulls"].item(ROOT) if nursery.tree.used.item() else 0
-        if (
-            kept > MOST_SIMULATIONS // 2
-            or kept + budget.simulations > MOST_SIMULATIONS > budget.simulations
-        ):
+        would_overflow = kept + budget.simulations > MOST_SIMULATIONS > budget.simulations
+        if would_overflow or kept > MOST_SIMULATIONS // 2:
             nursery.clear()
             kept = 0
         if self._options.reuse:
             self._last_root = self.game.copy(state, 0)
         return min(budget.simulations, MOST_SIMULATIONS - kept)
-
-    def _run_together(self, arguments: tuple[Any, ...], most: int, work: int) -> int:
-        """One slice on every thread. The helpers go on until this thread has done its `work`."""
-        game, policy, plan, tree, state, _, rng = arguments
-        share, run = most // len(self._plans), self._kernels[0]
-        self._helpers = self._helpers or ThreadPoolExecutor(len(self._plans) - 1)
-        plan.sharing.stop[0], helpers = 0, []
-        try:
-            for number, other in enumerate(self._plans[1:] if share else ()):
-                own = with_own_workspace(tree), state, game.copy(state, MAX_DEPTH)
-                stream = checks.seeded(rng.item() * len(self._plans) + number)
-                task = game, policy, other, *own, stream, share, 4 * work
-                helpers.append(self._helpers.submit(run, *task))
-            done = run(*arguments, most - share * len(helpers), work)
-        finally:
-            plan.sharing.stop[0] = 1
-            wait(helpers)
-            plan.sharing.stop[0] = 0
-        return done + sum(helper.result() for helper in helpers)
 
     def _best_line(self, tree: Tree) -> list[int]:
         # Ties draw from a copy of the stream, so that watching a search does not change it.

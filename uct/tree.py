@@ -38,7 +38,7 @@ class Tree(Compilable):
     scores: NDArray[np.float64]
 
 
-def block_type(rule: Rule, extra_fields: tuple[Any, ...]) -> np.dtype[Any]:
+def block_type(rule: Rule, extra_fields: list[Any]) -> np.dtype[Any]:
     return _block_type((*block_fields(rule, np.int32), *extra_fields))
 
 

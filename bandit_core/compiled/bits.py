@@ -6,10 +6,10 @@ result of `~` or `<<` is masked before it is shifted right, counted or stored.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+import struct
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import lower_cast
@@ -67,7 +67,7 @@ def scramble(word: int) -> int:
 
 def from_words(words: Sequence[int]) -> int:
     """The wide set made of a tuple of signed 64-bit words, the lowest first."""
-    return load_bits(np.array(words, np.int64), 0)
+    return int.from_bytes(struct.pack(f"<{len(words)}q", *words), "little")
 
 
 def load_bits(row: Any, like: int) -> int:
@@ -82,8 +82,14 @@ def store_bits(row: Any, bits: int) -> None:
 
 def label_bits(labels: Any, bits: int, label: int) -> None:
     """`labels[position] = label` for each set bit; `labels` has a byte for each possible bit."""
+    for position in positions_of(bits):
+        labels[position] = label
+
+
+def positions_of(bits: int) -> Iterator[int]:
+    """Python: the set bits, the lowest first."""
     while bits:
-        labels[lowest_bit(bits)] = label
+        yield lowest_bit(bits)
         bits &= bits - 1
 
 

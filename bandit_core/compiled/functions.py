@@ -10,7 +10,9 @@ from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.errors import NumbaError, TypingError
+from numba.core.typed_passes import InlineOverloads, NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.untyped_passes import InlineClosureLikes, WithLifting
 from numba.extending import lower_builtin, type_callable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,19 +50,23 @@ class _InlineOnlyCompiler(Compiler):
         self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), "inline")
 
 
-_INLINE_OPTIONS = {
-    **JIT_OPTIONS,
-    "forceinline": True,
-    "no_cpython_wrapper": True,
-    "pipeline_class": _InlineOnlyCompiler,
-}
+class _PlainCodeCompiler(_InlineOnlyCompiler):
+    """For our own code, which has no closures, `with` blocks or expressions of whole arrays."""
+
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        idle = (InlineClosureLikes, WithLifting, NopythonRewrites, InlineOverloads)
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in idle]
+        pipeline.finalize()
+        return [pipeline]
 
 
 def _options_for(function: Callable[..., Any]) -> dict[str, Any]:
     """A slip in a user's code raises an IndexError. Only ours runs unchecked."""
-    is_ours = function.__module__.partition(".")[0] in PACKAGES
-    options = _INLINE_OPTIONS | {"forceinline": not hasattr(function, "is_large")}
-    return options if is_ours else options | {"boundscheck": True}
+    inlining = {"forceinline": not hasattr(function, "is_large"), "no_cpython_wrapper": True}
+    if function.__module__.partition(".")[0] in PACKAGES:
+        return JIT_OPTIONS | inlining | {"pipeline_class": _PlainCodeCompiler}
+    return JIT_OPTIONS | inlining | {"pipeline_class": _InlineOnlyCompiler, "boundscheck": True}
 
 
 def compiled_once(method: Function) -> Function:

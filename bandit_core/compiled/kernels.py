@@ -24,6 +24,7 @@ from .objects import Compilable, compiled_fields
 
 _log = logging.getLogger(__name__)
 _loaded: dict[Hashable, CompileResult] = {}
+_plain_classes: set[type] = set()  # whose values are all of one kind
 
 
 def kernel(function: Function, *examples: Any) -> Function:
@@ -43,17 +44,21 @@ def kernel(function: Function, *examples: Any) -> Function:
 def _kind(value: Any) -> Hashable:
     """Tells apart the values that Numba would, in a small part of the time."""
     cls: type = type(value)
-    if cls is int or cls is float:
-        return cls
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous
     if isinstance(value, tuple):
-        return cls, *map(_kind, value)
-    if isinstance(value, Compilable):
-        names = compiled_fields(cls)
-        return (cls, *[_kind(getattr(value, name)) for name in names]) if names else cls
-    is_pinned = isinstance(value, int) and hasattr(value, "value")
-    return (cls, _kind(value.value)) if is_pinned else cls
+        parts: Any = value
+    elif isinstance(value, Compilable):
+        parts = [getattr(value, name) for name in compiled_fields(cls)]
+    else:
+        parts = (
+            [value.value] if isinstance(value, int) and hasattr(value, "value") else []
+        )  # pinned
+    if not (parts or isinstance(value, tuple)):
+        _plain_classes.add(cls)
+        return cls
+    kinds: Any = [type(part) if type(part) in _plain_classes else _kind(part) for part in parts]
+    return cls, *kinds
 
 
 @contextlib.contextmanager

@@ -1,10 +1,12 @@
 """Moving memory in compiled code, where numpy's own ways would allocate."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
+from numba import from_dtype
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
@@ -17,6 +19,23 @@ def aligned(shape: Any, dtype: Any) -> NDArray[Any]:
     """Python: an empty array that starts on a cache line."""
     memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+
+
+def linked(name: str, table: NDArray[Any]) -> Callable[[int], Any]:
+    """`table.item` for compiled code. A kernel would otherwise hold a copy, slow to compile."""
+    symbol, element = f"uct_table_{name}", from_dtype(table.dtype)
+    binding.add_symbol(symbol, table.ctypes.data)
+
+    def item(place: int) -> Any:
+        return table.item(place)
+
+    @implements(item, types.Integer, returns=element)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        module, stored = builder.module, context.get_data_type(element)
+        first = module.globals.get(symbol) or ir.GlobalVariable(module, stored, symbol)
+        return builder.load(builder.gep(first, values))
+
+    return item
 
 
 def copy_array(target: NDArray[Any], source: NDArray[Any]) -> None:

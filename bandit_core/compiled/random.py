@@ -32,6 +32,19 @@ def uniform(rng: Random) -> float:
     return ((_draw(rng) >> 12) + 0.5) / 2**52
 
 
+def new_dice(rng: Random) -> int:
+    """A random odd word, to `roll`."""
+    return _draw(rng) | 1
+
+
+def roll(dice: int, sides: int) -> tuple[int, int]:
+    """A number under `sides`, and the dice for the next roll, at the cost of one product.
+
+    The rolls are the digits of a random fraction. `sides` must be odd, or those would run out.
+    """
+    return divmod(dice * sides, 2**64)
+
+
 def _draw(rng: Random) -> int:
     """The interpreter's `_next_word`."""
     counter = rng[0] = (rng.item() + _INCREMENT) % 2**64
@@ -65,9 +78,14 @@ def _mix(builder: Any, word: Any) -> Any:
 
 def _next_word(context: Any, builder: Any, signature: Any, rng: Any) -> Any:
     counter = builder.add(_advance(context, builder, signature, rng, 1), _WORD(_INCREMENT))
-    salted, wide = builder.xor(counter, _WORD(_SALT)), ir.IntType(128)
-    product = builder.mul(builder.zext(counter, wide), builder.zext(salted, wide))
-    return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _WORD)
+    return builder.xor(*_product(builder, counter, builder.xor(counter, _WORD(_SALT))))
+
+
+def _product(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
+    """Its high word and its low one."""
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
+    return builder.trunc(builder.lshr(product, wide(64)), _WORD), builder.trunc(product, _WORD)
 
 
 def _to_fraction(builder: Any, word: Any, float_type: Any) -> Any:
@@ -82,6 +100,16 @@ def _emit_below(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     bound = context.cast(builder, values[1], signature.args[1], types.int64)
     fraction = builder.lshr(_next_word(context, builder, signature, values[0]), _WORD(32))
     return builder.lshr(builder.mul(fraction, bound), _WORD(32))
+
+
+@implements(new_dice, types.Array, returns=types.int64)
+def _emit_new_dice(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.or_(_next_word(context, builder, signature, values[0]), _WORD(1))
+
+
+@implements(roll, types.Integer, types.Integer, returns=types.UniTuple(types.int64, 2))
+def _emit_roll(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.make_tuple(builder, signature.return_type, _product(builder, *values))
 
 
 @implements(uniform, types.Array, returns=types.float64)

@@ -46,8 +46,8 @@ class Features(Part):
         """Take over from `old`; `sources` has each slot's number there, or -1 for a new one."""
         self.copy_from(old)
 
-    def check(self, slots: int) -> bool:
-        """Whether the numbers that compiled code uses as indices, read from a file, are safe."""
+    def is_sound(self, slots: int) -> bool:
+        """Whether the numbers that serve as indices or divisors, read from a file, are safe."""
         return True
 
 

@@ -91,8 +91,9 @@ class KernelFeatures(Features):
         ridge.transform(matrix)
         return True
 
-    def check(self, slots: int) -> bool:
-        return bool(0 <= self.retained[0] <= self.width)
+    def is_sound(self, slots: int) -> bool:
+        count = self.retained[0]
+        return bool(0 <= count <= self.width and (self.factor.diagonal()[:count] > 0).all())
 
 
 def _retain_again(features: KernelFeatures, points: Floats, encoded: Floats) -> None:

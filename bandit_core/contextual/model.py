@@ -63,9 +63,8 @@ class Model(Part):
         """An arm's estimate in the encoded context, and its variance in units of the noise's."""
         row, size = self.row(arm), self.features.in_use(self.encoded.shape[1])
         estimate, variance = self.ridge.predict(self.slot(arm, stage), self.encoded[row, :size])
-        return self.rewards[0]["centre"] + estimate, variance + self.outside[
-            row
-        ] / self.ridge.penalty
+        variance += self.outside[row] / self.ridge.penalty
+        return self.rewards[0]["centre"] + estimate, variance
 
     def unseen(self, arm: int, stage: int) -> float:
         """The part of the last prediction's variance that no reward has touched."""
@@ -127,6 +126,11 @@ class Model(Part):
         self.ridge.forget(factor)
         self.ridge.factorise()
         self.ridge.fit_weights(self.rewards[0]["centre"])
+
+    def is_sound(self) -> bool:
+        """Whether numbers read from a file can be worked with."""
+        is_finite = all(np.isfinite(view).all() for view in self.state().values())
+        return is_finite and self.ridge.is_sound() and self.features.is_sound(len(self.ridge.gram))
 
     def keep_arms(self, old: Self, sources: NDArray[Any]) -> None:
         """Take over from `old`; `sources` has each arm's number there, or -1 for a new arm."""

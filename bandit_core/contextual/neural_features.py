@@ -54,18 +54,9 @@ class NeuralFeatures(Features):
         network = MLP.new(sizes, np.random.default_rng(seed))
         inputs, slots = np.zeros((buffer, sizes[0]), np.float32), np.zeros(buffer, np.int64)
         replay: Any = inputs, slots, np.zeros(buffer), np.zeros(buffer), np.zeros(1, np.int64)
-        gains: tuple[float, float] = (
-            (_GENTLE * math.sqrt(sizes[0]), _GENTLE) if normalise else (1.0, 1.0)
-        )
-        return cls(
-            sizes[-2] + 1,
-            training,
-            gains[0],
-            gains[1],
-            training.every is not None,
-            network,
-            *replay,
-        )
+        gain, target_gain = (_GENTLE * math.sqrt(sizes[0]), _GENTLE) if normalise else (1.0, 1.0)
+        is_fixed = training.every is not None
+        return cls(sizes[-2] + 1, training, gain, target_gain, is_fixed, network, *replay)
 
     def encode(self, scaled: Floats, out: Floats) -> float:
         units = self.network.units
@@ -152,7 +143,7 @@ class NeuralFeatures(Features):
         self.weights[renumbered[old.slots] < 0] = 0
         self.slots[...] = renumbered[old.slots].clip(0)
 
-    def check(self, slots: int) -> bool:
+    def is_sound(self, slots: int) -> bool:
         counts = min(self.written[0], self.network.steps[0], self.slots.min(), self.weights.min())
         return bool(counts >= 0 and self.slots.max() < slots)
 

@@ -94,6 +94,9 @@ class Ridge(Part):
         for statistic in (self.gram, self.moment, self.total):
             statistic *= factor
 
+    def is_sound(self) -> bool:
+        return bool((self.gram.diagonal(axis1=1, axis2=2) > -self.penalty).all())
+
     def factorise(self) -> None:
         used = self.gram.any(axis=(1, 2))
         gram, identity = self.gram[used], np.eye(self.gram.shape[1])

@@ -9,15 +9,15 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from .. import checks
 from ..engine import LARGEST_FEATURE
+from ..files import read_within
 from ..parts import Floats
 
-_MOST_BYTES = 2**30
+_MOST_MEGABYTES = 1024
 _HEADER_WITHIN = 50  # rows
 _MOST_CATEGORIES = 200
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -107,10 +107,8 @@ class Table:
 
 def read_table(path: str | os.PathLike[str], required: Sequence[Sequence[str]]) -> Table:
     """The table whose header has one name from each of the `required` groups."""
-    if Path(path).stat().st_size > _MOST_BYTES:
-        raise ValueError(f"{path} is over 1 GB")
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = read_within(path, _MOST_MEGABYTES).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from None
     for delimiter in ",;\t|":
@@ -126,7 +124,8 @@ def read_table(path: str | os.PathLike[str], required: Sequence[Sequence[str]]) 
 
 
 def _rows(text: str, delimiter: str, path: object) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
             if any(cells := list(map(str.strip, row))):

@@ -1,5 +1,6 @@
 """Labelled data as a bandit: an arm for each label, which pays 1 if it is the right one."""
 
+import math
 import os
 from collections.abc import Iterator
 from typing import Any, Self
@@ -15,6 +16,7 @@ from .problems import Problem, Rounds
 
 _LABEL_NAMES = ("label", "class", "target", "y")
 _MOST_LABELS = 10_000
+_ROWS_AT_ONCE, _MOST_SORTED = 2**16, 10**7
 
 
 class Labelled(Problem):
@@ -53,6 +55,14 @@ class Labelled(Problem):
         self.default_steps = min(len(labels), 20_480)
 
     def rounds(self, steps: int, rng: np.random.Generator) -> Iterator[Rounds]:
+        size = len(self._answers)
+        stretch = size * math.ceil(_ROWS_AT_ONCE / size)  # whole passes through the data
+        if self.order == "sorted":
+            stretch = checks.whole("steps in sorted order", steps, 1, _MOST_SORTED)
+        for done in range(0, steps, stretch):
+            yield from self._stretch(min(stretch, steps - done), rng)
+
+    def _stretch(self, steps: int, rng: np.random.Generator) -> Iterator[Rounds]:
         size = len(self._answers)
         rows = np.concatenate([rng.permutation(size) for _ in range(0, steps, size)])[:steps]
         if self.order == "sorted":

@@ -49,9 +49,8 @@ def evaluate(log: Log, rule: Rule, seed: int | None = None) -> Evaluation:
 
     agrees = matches(np.ones(len(rewards), bool))
     # Thinned like this, the log is one in which every arm was as likely as any other.
-    kept = np.random.default_rng(checks.seeded(seed)).random(len(rewards)) * chances <= np.min(
-        chances
-    )
+    luck = np.random.default_rng(checks.seeded(seed)).random(len(rewards))
+    kept = luck * chances <= np.min(chances)
     earned = rewards[kept][agrees if kept.all() else matches(kept)]
     weighted = low + (rewards - low) * agrees / chances
     return Evaluation(

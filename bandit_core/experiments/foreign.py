@@ -64,9 +64,17 @@ class GymnasiumBandit(Problem):
                 yield rewards, np.where(is_told, regrets, self.best_mean - rewards), is_best
 
     def _make(self) -> Any:
-        import gymnasium
+        return make_environment(self.name, {"disable_env_checker": True} | self.settings)
 
-        try:
-            return gymnasium.make(self.name, disable_env_checker=True, **self.settings)
-        except (gymnasium.error.Error, ImportError, TypeError) as error:
-            raise ValueError(f"cannot make {checks.shown(self.name)}: {error}") from error
+
+def make_environment(name: str, settings: dict[str, Any]) -> Any:
+    """`gymnasium.make`, for a name in any letter case. With no version it means the latest."""
+    import gymnasium
+
+    registered = gymnasium.registry.values()
+    known = {spec.name.lower(): spec.id for spec in registered if not spec.namespace}
+    known |= {spec.id.lower(): spec.id for spec in registered}
+    try:
+        return gymnasium.make(known.get(name.lower(), name), **settings)
+    except (gymnasium.error.Error, ImportError, TypeError, KeyError, AssertionError) as error:
+        raise ValueError(f"cannot make {checks.shown(name)}: {error}") from error

@@ -76,12 +76,8 @@ def _read_idx(path: Path, dimensions: int) -> NDArray[np.uint8]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             zero, element, rank, *shape = header.unpack(file.read(header.size))
-            size = math.prod(shape)
-            if (zero, element, rank) != (
-                0,
-                _UNSIGNED_BYTE,
-                dimensions,
-            ) or not 0 < size <= _MOST_BYTES:
+            size, expected = math.prod(shape), (0, _UNSIGNED_BYTE, dimensions)
+            if (zero, element, rank) != expected or not 0 < size <= _MOST_BYTES:
                 raise ValueError("its header is not that of up to 2 GB of bytes")
             return np.frombuffer(file.read(size + 1), np.uint8).reshape(shape)
     except (ValueError, EOFError, struct.error, gzip.BadGzipFile, zlib.error) as error:

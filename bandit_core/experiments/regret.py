@@ -30,6 +30,7 @@ _SYNTHETIC = {
     "non-linear": NonLinear,
 }
 _DATA_KEYS = {"mnist": ("order",), "dataset": ("order", "label")}
+PROBLEM_NAMES = (*_SYNTHETIC, *_DATA_KEYS)
 
 
 class Regret(NamedTuple):
@@ -48,10 +49,10 @@ def make_problem(spec: str, data: str | os.PathLike[str] | None = None) -> Probl
 
     `data` is the folder for `mnist`, or the CSV file for `dataset`.
     """
-    if foreign := re.fullmatch(r"([^=]+-v\d+)(:.*)?", spec.strip()):
-        name, settings = "gymnasium", specs.parse(f"id{foreign[2] or ''}", "", ["id"])[1]
+    if foreign := re.fullmatch(r"([^=]+-v\d+)(?::(.*))?", spec.strip()):
+        name, settings = "gymnasium", specs.parse_settings(foreign[2] or "", foreign[1])
     else:
-        name, settings = specs.parse(spec, "environment", [*_SYNTHETIC, *_DATA_KEYS])
+        name, settings = specs.parse(spec, "environment", PROBLEM_NAMES)
     if name not in _DATA_KEYS:
         if data is not None:
             raise ValueError("only mnist and dataset read data")
@@ -88,7 +89,7 @@ def regret(
     """
     steps = checks.whole("steps", problem.default_steps if steps is None else steps, 1, MOST_STEPS)
     runs = checks.whole("runs", problem.default_runs if runs is None else runs, 1, MOST_RUNS)
-    seed = int(checks.seeded(None)[0]) if seed is None else checks.whole("seed", seed, 0)
+    seed = checks.some_seed(seed)
     prepare(problem, rules)
     marks = np.unique(np.ceil(np.linspace(0, steps, _CURVE_POINTS + 1)[1:]).astype(int))
     is_quick = not isinstance(problem, GymnasiumBandit | Labelled) and not any(
@@ -97,19 +98,16 @@ def regret(
     size = max(_FLAT_STEPS_A_TASK // max(steps, 2000), 1) if is_quick else 1
     batches = [range(first, min(first + size, runs)) for first in range(0, runs, size)]
     tasks = list(itertools.product(range(len(rules)), batches))
+    averages = [_Average(len(marks)) for _ in rules]
     work = functools.partial(_run_batch, problem, rules, marks, seed)
 
-    curves, seconds = np.empty((len(rules), runs, 3, len(marks))), np.zeros(len(rules))
     are_short = len(tasks) == 1 or steps <= (_FLAT_STEPS_A_TASK if is_quick else 2000)
     with Workers(workers, cluster, are_short=are_short) as pool:
-        for done, ((number, batch), batch_curves, batch_seconds) in enumerate(
-            pool.run(work, tasks), 1
-        ):
-            curves[number, batch] = batch_curves
-            seconds[number] += batch_seconds
+        for done, ((number, batch), curves, seconds) in enumerate(pool.run(work, tasks), 1):
+            averages[number].add(batch, curves, seconds)
             if progress:
                 progress(done / len(tasks))
-    return [_summary(marks, *rule) for rule in zip(curves, seconds.tolist(), strict=True)]
+    return [average.summary(marks) for average in averages]
 
 
 def prepare(problem: Problem, rules: Sequence[Rule]) -> None:
@@ -118,12 +116,27 @@ def prepare(problem: Problem, rules: Sequence[Rule]) -> None:
         _run(problem, rule, np.array([1]), 0, 0)
 
 
-def _summary(marks: Any, curves: Floats, seconds: float) -> Regret:
-    rewards, regrets, best = curves.mean(axis=0)
-    error = np.full(len(marks), np.nan)
-    if len(curves) > 1:
-        error = curves[:, 1].std(axis=0, ddof=1) / np.sqrt(len(curves))
-    return Regret(marks, regrets, error, best / marks, rewards / marks, seconds)
+class _Average:
+    """One rule's runs, taken in their own order however they arrive (Chan et al. 1979)."""
+
+    def __init__(self, points: int) -> None:
+        self.runs, self.seconds, self._early = 0, 0.0, dict[int, Floats]()
+        self._means, self._squares = np.zeros((2, 3, points))
+
+    def add(self, batch: range, curves: Floats, seconds: float) -> None:
+        self._early[batch.start] = curves
+        self.seconds += seconds
+        while self.runs in self._early:
+            curves = self._early.pop(self.runs)
+            gap, share = curves.mean(axis=0) - self._means, len(curves) / (self.runs + len(curves))
+            self._squares += curves.var(axis=0) * len(curves) + gap**2 * self.runs * share
+            self._means += gap * share
+            self.runs += len(curves)
+
+    def summary(self, marks: Any) -> Regret:
+        (rewards, regrets, best), freedom = self._means, self.runs - 1 or np.nan
+        error = np.sqrt(self._squares[1] / freedom / self.runs)
+        return Regret(marks, regrets, error, best / marks, rewards / marks, self.seconds)
 
 
 def _run_batch(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..compiled.lanes import Lanes, add_at, load, maximum, spread, sqrt, store, sum_of
 from ..compiled.random import Random
-from ..lane_math import draw_gamma, draw_normal
+from ..lane_math import draw_student
 from ..rule import Arms, Block, Decision, Rule, added_deviation, best_arm
 
 
@@ -23,8 +23,8 @@ class GaussianThompson(Rule):
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         squares = load(arms.block["own_deviation"]) + load(arms.block["pooled_variance"])
-        variance = squares / (2 * draw_gamma(maximum(arms.count / 2, 1), rng))
-        return arms.mean + sqrt(variance / arms.count) * draw_normal(rng)
+        freedom = maximum(arms.count, 2)
+        return arms.mean + sqrt(squares / (freedom * arms.count)) * draw_student(freedom, rng)
 
     def choose(self, decision: Decision, floor: float, rng: Random) -> int:
         blocks = decision.blocks[decision.first : decision.first + decision.size]

@@ -46,7 +46,8 @@ class LinRel(ContextualRule):
         return self.fixed_steps or pulls + 1
 
     def confidence(self, pulls: int, arm_count: int) -> float:
-        return math.sqrt(log_count(2 * self.steps(pulls) * arm_count) - self.log_delta)
+        # A sum of logarithms, because the product could overflow.
+        return math.sqrt(log_count(2 * self.steps(pulls)) + log_count(arm_count) - self.log_delta)
 
     def bound(self, model: Model, arm: int, pulls: int, arm_count: int) -> tuple[float, float]:
         return self.stage_bound(model, arm, 0, self.confidence(pulls, arm_count))

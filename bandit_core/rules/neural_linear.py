@@ -57,11 +57,10 @@ class NeuralLinear(LinTS):
             batch_size=checks.whole("batch_size", self.batch_size, 1, 10_000),
             buffer=checks.whole("buffer", self.buffer, 1, 10**7),
             stop_loss=checks.number("stop_loss", self.stop_loss, 0),
-            dropout=None
-            if self.dropout is None
-            else checks.number("dropout", self.dropout, 0, 0.9),
             anneal=checks.flag("anneal", self.anneal),
         )
+        if self.dropout is not None:
+            self._set(dropout=checks.number("dropout", self.dropout, 0, 0.9))
         for name, most in [("every", 10**9), ("batches", 10_000)]:
             if getattr(self, name) is not None:
                 self._set(**{name: checks.whole(name, getattr(self, name), 1, most)})

@@ -28,9 +28,8 @@ class UCBTuned(Rule):
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         doubt = log_count(pulls) / arms.count
         variance = load(arms.block["squares"]) / arms.count - arms.mean * arms.mean
-        return arms.mean + self.c * sqrt(
-            doubt * minimum(maximum(variance, 0) + sqrt(2 * doubt), 0.25)
-        )
+        variance_bound = minimum(maximum(variance, 0) + sqrt(2 * doubt), 0.25)
+        return arms.mean + self.c * sqrt(doubt * variance_bound)
 
     def learn(self, block: Block, lane: int, reward: float) -> None:
         add_at(block["squares"], lane, reward * reward)

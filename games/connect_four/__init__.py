@@ -1,4 +1,4 @@
-"""Connect Four. Start with `rules`; `tactics` and `solver` are what a strong search adds."""
+"""Connect Four. Start with `rules`; the other files are what a search adds."""
 
 from .rules import ConnectFour
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bandit_core.compiled.bits import count_bits, lowest_bit, only_nth_bit
-from bandit_core.compiled.random import Random, below
+from bandit_core.compiled.bits import count_bits
+from bandit_core.compiled.random import Random
 
 from ..duel import Solution, SolverMemory
 from ..game import ActionBuffer
-from ..line_game import COLUMN_BITS, LineGame, Stones, fill
+from ..line_game import COLUMN_BITS, LineGame, Stones
+from .playouts import play_at_random, play_sensibly
 from .solver import solve
 from .tactics import (
     BOTTOM_ROW,
@@ -57,22 +58,15 @@ class ConnectFour(LineGame):
         cells = sensible_cells(self.open_cells(state), own, threats(state.newest, state.occupied))
         return self.actions_into(state, cells, out)
 
+    def playout(
+        self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
+    ) -> None:
+        self.pay(self.final_rewards(play_at_random(self, state, trace, rng)), returns, 1.0)
+
     def informed_playout(
         self, state: Stones, buffer: ActionBuffer, returns: Any, trace: Any, rng: Random, steps: int
     ) -> None:
-        """Takes wins, blocks, and plays under a threat, even its own, only when it has to."""
-        own = threats(state.newest ^ state.occupied, state.occupied)
-        while state.occupied != self.cells:
-            opposing = threats(state.newest, state.occupied)
-            cells = sensible_cells(self.open_cells(state), own, opposing)
-            cells = cells & ~(own >> 1) or cells
-            cell = only_nth_bit(cells, below(rng, count_bits(cells)))
-            trace.note(self.player(state), self.action_at(lowest_bit(cell)))
-            state = fill(state, cell)
-            if cell & own:
-                break
-            own = opposing & ~cell
-        self.pay(self.final_rewards(state), returns, 1.0)
+        self.pay(self.final_rewards(play_sensibly(self, state, trace, rng)), returns, 1.0)
 
     def planes(self, mover: int, other: int) -> tuple[int, ...]:
         occupied = mover | other

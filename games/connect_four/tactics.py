@@ -4,9 +4,10 @@ from bandit_core.compiled import inline
 
 from ..line_game import COLUMN_BITS, DIRECTIONS, cell_set
 
-CELLS = cell_set(7, 6)
-BOTTOM_ROW = cell_set(7, 1)
-FIRST_COLUMN = cell_set(1, 6)
+COLUMNS, ROWS = 7, 6
+CELLS = cell_set(COLUMNS, ROWS)
+BOTTOM_ROW = cell_set(COLUMNS, 1)
+FIRST_COLUMN = cell_set(1, ROWS)
 _SIDEWAYS = DIRECTIONS[1:]
 
 
@@ -25,10 +26,8 @@ def column_cells(column: int) -> int:
 def threats(stones: int, occupied: int) -> int:
     cells = stones << 1 & stones << 2 & stones << 3
     for step in _SIDEWAYS:
-        two_before, two_after = (
-            stones << step & stones << 2 * step,
-            stones >> step & stones >> 2 * step,
-        )
+        two_before = stones << step & stones << 2 * step
+        two_after = stones >> step & stones >> 2 * step
         cells |= two_before & (stones << 3 * step | stones >> step)
         cells |= two_after & (stones >> 3 * step | stones << step)
     return cells & (CELLS ^ occupied)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bandit_core.compiled import inline
 from bandit_core.compiled.bits import word_from
+from bandit_core.compiled.memory import linked
 
 from .board import Board, Grid
 
@@ -39,10 +40,10 @@ _CELLS = np.arange(9).reshape(3, 3)
 _TURNS = np.array([np.rot90(side, n).ravel() for side in (_CELLS, _CELLS.T) for n in range(4)])
 
 
-def _shape_table() -> NDArray[np.bool_]:
+def _shape_table() -> NDArray[np.int8]:
     rows = [line.split() for line in _PICTURES.splitlines() if "hane" not in line]
     rows = [row for row in rows if row and set("".join(row)) <= set(_MEANINGS)]
-    table = np.zeros(1 << 18, bool)
+    table = np.zeros(1 << 18, np.int8)
     for first in range(0, len(rows), 3):
         for picture in zip(*rows[first : first + 3], strict=True):
             codes = np.zeros((8, 1), int)
@@ -68,20 +69,21 @@ def _class_table() -> NDArray[np.int16]:
     return table
 
 
-_IS_SHAPE, _SHAPE_CLASS = _shape_table(), _class_table()
-SHAPE_CLASSES = int(_SHAPE_CLASS.max()) + 1
+_CLASSES = _class_table()
+SHAPE_CLASSES = int(_CLASSES.max()) + 1
+_is_shape, _class_of = linked("shapes", _shape_table()), linked("shape_classes", _CLASSES.ravel())
 
 
 @inline
 def is_good_shape(grid: Grid, board: Board, point: int) -> bool:
     own, other = _squares(grid, board, point)
-    return _IS_SHAPE[own | other << 9]
+    return _is_shape(own | other << 9) != 0
 
 
 @inline
 def shape_class(grid: Grid, board: Board, point: int) -> int:
     own, other = _squares(grid, board, point)
-    return _SHAPE_CLASS[other & 15 | other >> 5 << 4, own & 15 | own >> 5 << 4]
+    return _class_of((other & 15 | other >> 5 << 4) << 8 | own & 15 | own >> 5 << 4)
 
 
 @inline

@@ -15,6 +15,7 @@ from bandit_core.compiled.bits import (
     from_words,
     load_bits,
     lowest_bit,
+    positions_of,
     scramble,
     single_bit,
     store_bits,
@@ -112,8 +113,7 @@ class Go(Duel[GoState]):
         return state.passes == 2
 
     def list_actions(self, state: GoState, out: ActionBuffer) -> int:
-        grid = self.grid()
-        legal = breathing_points(grid, self.board(state)) & ~self.repeating_points(state)
+        legal = self.legal_points(state)
         count = count_bits(legal)
         for place in range(count):
             point = lowest_bit(legal)
@@ -174,9 +174,8 @@ class Go(Duel[GoState]):
                 grid, board, state.chains, surveyed, self.point(widen(actions[edge]))
             )
         # A pass that ends the game takes one simulation to judge; any other is seldom right.
-        out[len(actions) - 1, 0], out[len(actions) - 1, 1] = (
-            (1.0, 0.0) if state.passes else (1.0, 7.0)
-        )
+        out[len(actions) - 1, 0] = 1.0
+        out[len(actions) - 1, 1] = 0.0 if state.passes else 7.0
 
     def survey(self, state: GoState) -> tuple[int, ...]:
         grid, board = self.grid(), self.board(state)
@@ -187,10 +186,10 @@ class Go(Duel[GoState]):
         features.describe(self, state, actions, self.survey(state), out)
 
     def feature_count(self) -> int:
-        return features.feature_count(self.size, self.grid().stride)
+        return features.feature_count(self.size, self.stride())
 
     def symmetries(self) -> NDArray[np.int64]:
-        return features.symmetries(self.size, self.grid().stride)
+        return features.symmetries(self.size, self.stride())
 
     def model_name(self) -> str:
         return f"go-{self.size}x{self.size}"
@@ -211,7 +210,7 @@ class Go(Duel[GoState]):
         for turn in turns if len(turns) <= 4 else ():
             stone = self.last_stone(later._replace(turn=turn, player=1 - state.player))
             actions.append(self.action_at(lowest_bit(stone)) if stone else self.size**2)
-            if actions[-1] not in self.actions(state):
+            if not self.is_legal(state, actions[-1]):
                 return None
             state, _ = self.step(state, actions[-1])
         return actions if state == later else None
@@ -243,9 +242,7 @@ class Go(Duel[GoState]):
 
     def actions_at(self, points: int) -> frozenset[int]:
         points &= self.grid().points
-        return frozenset(
-            self.action_at(bit) for bit in range(points.bit_length()) if points >> bit & 1
-        )
+        return frozenset(map(self.action_at, positions_of(points)))
 
     def score_without(self, state: GoState, dead: Collection[int]) -> float:
         """`score` once the stones at the actions `dead` are taken off."""
@@ -261,7 +258,7 @@ class Go(Duel[GoState]):
         for colour, actions in enumerate((black, white)):
             for action in actions:
                 state = self.with_turn(state, colour)
-                if action == self.size**2 or action not in self.actions(state):
+                if action == self.size**2 or not self.is_legal(state, action):
                     raise ValueError(f"cannot set up the stones: {self.why_illegal(state, action)}")
                 state = self.next_state(state, action)
                 placed.add(action)
@@ -295,18 +292,24 @@ class Go(Duel[GoState]):
         return self.board(state).own & ~load_bits(before, self.grid().points)
 
     def action_at(self, point: int) -> int:
-        return point // self.grid().stride * self.size + point % self.grid().stride
+        return point // self.stride() * self.size + point % self.stride()
 
     def grid(self) -> Grid:
-        return Grid(from_words(self.point_words), STRIDES[len(self.point_words) - 1])
+        return Grid(from_words(self.point_words), self.stride())
+
+    def stride(self) -> int:
+        return STRIDES[len(self.point_words) - 1]
 
     def point(self, action: int) -> int:
-        return action // self.size * self.grid().stride + action % self.size
+        return action // self.size * self.stride() + action % self.size
 
     def board(self, state: GoState) -> Board:
         now, like = state.history[state.turn], self.grid().points
         own, other = load_bits(now[state.player], like), load_bits(now[1 - state.player], like)
         return Board(own, other, load_bits(now[_ATARI], like), load_bits(now[_KO], like))
+
+    def legal_points(self, state: GoState) -> int:
+        return breathing_points(self.grid(), self.board(state)) & ~self.repeating_points(state)
 
     def repeating_points(self, state: GoState) -> int:
         """The points where a stone would bring back an earlier board.
@@ -329,6 +332,15 @@ class Go(Duel[GoState]):
     def check_state(self, state: GoState) -> None:
         if not (type(state) is GoState and state.size == self.size):
             raise self._foreign_state(state)
+
+    def is_legal(self, state: GoState, action: Any) -> bool:
+        """Without listing every action, which is slow in the interpreter."""
+        self.check_state(state)
+        if self.is_over(state) or action not in range(self.size**2 + 1):
+            return False
+        return action == self.size**2 or bool(
+            self.legal_points(state) >> self.point(int(action)) & 1
+        )
 
     def move_name(self, action: int) -> str:
         row, column = divmod(action, self.size)
@@ -354,6 +366,11 @@ class Go(Duel[GoState]):
         if not stone & breathing_points(grid, board):
             return f"{self.move_name(action)} would be suicide"
         return f"{self.move_name(action)} would repeat an earlier board (ko)"
+
+
+def score_text(black_margin: float) -> str:
+    """As GTP and SGF write a count: `B+3.5`, `W+1` or `0`."""
+    return f"{'B' if black_margin > 0 else 'W'}+{abs(black_margin):g}" if black_margin else "0"
 
 
 @inline

@@ -69,13 +69,12 @@ def is_laddered(grid: Grid, chain: int, friends: int, hunters: int) -> bool:
             return count_bits(liberties) < 2
         block = single_bit(lowest_bit(liberties), empty)
         run = liberties ^ block
-        if _openness(grid, run, empty, friends ^ chain) > _openness(
-            grid, block, empty, friends ^ chain
-        ):
+        others = friends ^ chain
+        if _openness(grid, run, empty, others) > _openness(grid, block, empty, others):
             block, run = run, block
         empty ^= liberties
         is_weak = count_bits(beside(grid, block) & empty) < 2 and not beside(grid, block) & hunters
-        if is_weak or beside(grid, run) & (friends ^ chain):
+        if is_weak or beside(grid, run) & others:
             return False
         chain, friends, hunters = chain | run, friends | run, hunters | block
     return False

@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 
@@ -15,6 +15,18 @@ class Row(NamedTuple):
     result: str
     target: str
     met: bool | None  # None where there is no target
+
+
+class Headings(tuple[str, ...]):
+    """Starts a table with other columns, whose rows come from `plain_row`."""
+
+
+def plain_row(*cells: str) -> tuple[Any, ...]:
+    return *cells, None
+
+
+def figures(values: Iterable[float]) -> str:
+    return " / ".join(_figure(value, "") for value in values)
 
 
 def ratio_row(work: str, ours: float, peer: float, unit: str, target: float | None) -> Row:
@@ -28,7 +40,7 @@ def limit_row(work: str, ours: float, unit: str, limit: float) -> Row:
 
 
 def _figure(value: float, unit: str) -> str:
-    return f"{value:,.0f} {unit}" if value >= 1000 else f"{value:.3g} {unit}".strip()
+    return f"{value:{',.0f' if value >= 999 else '.3g'}} {unit}".strip()
 
 
 def cpu_seconds(work: Callable[[], Any], at_least: float = 0.05) -> float:

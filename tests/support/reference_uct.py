@@ -1,6 +1,7 @@
 """UCT as in the textbook: objects, recursion, and the rule applied on the way down."""
 
 import math
+from fractions import Fraction
 
 
 class Wyrand:
@@ -49,6 +50,16 @@ def random_playout(game, state, rng):
         returns = [total + weight * reward for total, reward in zip(returns, rewards, strict=True)]
         weight *= game.discount
     return returns
+
+
+def connect_four_playout(game, state, rng):
+    """The columns tried are the digits, in base 7, of one random fraction."""
+    fraction = Fraction(rng.word() | 1, 2**64)
+    while actions := game.actions(state):
+        column, fraction = divmod(7 * fraction, 1)
+        if column in actions:
+            state, _ = game.step(state, column)
+    return game.outcome(state)
 
 
 def reference_uct(game, start, simulations, c, rng, playout=random_playout):

@@ -14,7 +14,9 @@ _ELO_PER_LOGIT = 400 / math.log(10)
 _VIRTUAL_GAMES = 0.5
 
 
-class Match(NamedTuple):
+class Pairing(NamedTuple):
+    """All the games between two players."""
+
     first: int
     second: int
     games: float
@@ -32,7 +34,7 @@ def expected_score(elo: float) -> float:
     return 1 / (1 + 10 ** (-elo / 400))
 
 
-def ratings(players: int, matches: Sequence[Match], confidence: float = 0.95) -> list[Rating]:
+def ratings(players: int, matches: Sequence[Pairing], confidence: float = 0.95) -> list[Rating]:
     """A joint fit of players whom the `matches` connect.
 
     Intervals follow the profile likelihood, so they lean the right way at lopsided scores. Its

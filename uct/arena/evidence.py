@@ -46,13 +46,9 @@ class Evidence:
 
     def dispersion(self) -> float:
         """The score's variance, over what as many independent wins and losses would give it."""
-        games, spread = self.games, self.score * (1 - self.score)
-        freedom = min(len(self.openings) - 1, 4 * games * spread)
-        seen = 0.0
-        if freedom > 0:
-            seen = (
-                self._squares() / (games * spread) * len(self.openings) / (len(self.openings) - 1)
-            )
+        games, samples, spread = self.games, len(self.openings), self.score * (1 - self.score)
+        freedom = min(samples - 1, 4 * games * spread)
+        seen = self._squares() / (games * spread) * samples / (samples - 1) if freedom > 0 else 0.0
         return (freedom * seen + _PRIOR_WEIGHT * self._repeats()) / (freedom + _PRIOR_WEIGHT)
 
     def independent_pairs(self) -> list[float]:

@@ -71,8 +71,8 @@ class Engine:
         colour = "bw"[len(moves) % 2]
         self._moves_told += 1
         if clean_up and self._ask("known_command kgs-genmove_cleanup") == (True, "true"):
-            return self._require(f"kgs-genmove_cleanup {colour}").lower()
-        return self._require(f"genmove {colour}").lower()
+            return self.require(f"kgs-genmove_cleanup {colour}").lower()
+        return self.require(f"genmove {colour}").lower()
 
     def dead_stones(self, moves: list[str]) -> frozenset[int] | None:
         """The points that it calls dead, or None if it cannot say."""
@@ -91,9 +91,9 @@ class Engine:
                 "clear_board",
                 f"komi {self._game.komi}",
             ):
-                self._require(command)
+                self.require(command)
         for turn in range(self._moves_told, len(moves)):
-            self._require(f"play {'bw'[turn % 2]} {moves[turn]}")
+            self.require(f"play {'bw'[turn % 2]} {moves[turn]}")
         self._moves_told = len(moves)
 
     def close(self) -> None:
@@ -108,7 +108,7 @@ class Engine:
             self._process.kill()
             self._process.wait()
 
-    def _require(self, command: str) -> str:
+    def require(self, command: str) -> str:
         succeeded, reply = self._ask(command)
         if not succeeded:
             raise Forfeit("crash", f"refused `{command}`: {shown(reply)}")

@@ -1,5 +1,6 @@
 """A tournament's file: a line of settings, then a line for each game as it finishes."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -8,6 +9,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, Self
+
+from bandit_core.files import lock
 
 from .record import GameRecord
 from .settings import Settings
@@ -28,7 +31,7 @@ class Journal:
         self._whole_bytes = 0  # all that follows is a line that was cut short
         try:
             if writable:
-                self._lock()
+                lock(self._file, f"another tournament is writing to {path}")
             self._file.seek(0)
             self._lines = self._read_lines()
             self.settings = self._read_settings()
@@ -40,7 +43,8 @@ class Journal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        with contextlib.suppress(OSError):  # it would only try again a write that has failed
+            self._file.close()
 
     def records(self, settings: Settings) -> Iterator[GameRecord]:
         for line_number, fields in self._lines:
@@ -82,14 +86,6 @@ class Journal:
             self._file.flush()
         except OSError as error:
             raise OSError(error.errno, error.strerror, os.fspath(self.path)) from None
-
-    def _lock(self) -> None:
-        import portalocker
-
-        try:
-            portalocker.lock(self._file, portalocker.LOCK_EX | portalocker.LOCK_NB)
-        except portalocker.LockException:
-            raise ValueError(f"another tournament is writing to {self.path}") from None
 
     def _read_lines(self) -> Iterator[tuple[int, Any]]:
         for number in itertools.count(1):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from games import Game, Go
+from games.go.rules import score_text
 
 from ..go.sgf import write_sgf
 
@@ -50,5 +51,7 @@ def as_sgf(game: Game, record: GameRecord, names: Sequence[str]) -> bytes:
 def _sgf_result(record: GameRecord) -> str:
     if record.result == 0.5:
         return "Void" if record.ending == "cut off" else "0"
+    if record.margin:
+        return score_text(record.margin)
     how = {"resigned": "R", "timeout": "T"}.get(record.ending, "F")
-    return f"{'B' if record.result else 'W'}+{f'{abs(record.margin):g}' if record.margin else how}"
+    return f"{'B' if record.result else 'W'}+{how}"

@@ -1,15 +1,14 @@
 """Play one game between two agents, ours or outside ones, and say how it ended."""
 
 import contextlib
-import functools
 import threading
+from collections.abc import Iterable
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from bandit_core import RULES
 from bandit_core.checks import shown
 from games import Game, Go
-from games.loading import names_a_file
 from games.match import Match, result_of
 
 from ..agents import Agent, make_agent, make_game
@@ -17,7 +16,7 @@ from .gtp_engine import Engine, Forfeit, command_line, is_engine
 from .record import GameRecord, side_returns
 from .settings import MOST_GAMES, Settings
 
-_built_in_game = functools.lru_cache(maxsize=8)(make_game)
+_own = threading.local()
 
 
 class Fixture(NamedTuple):
@@ -29,6 +28,7 @@ class Fixture(NamedTuple):
 class Batch(NamedTuple):
     """All that a worker needs to play some games."""
 
+    event: str  # names one run of a tournament
     settings: Settings
     fixtures: list[Fixture]
     rules: dict[str, Any]  # a user's own rules are not known in another process
@@ -36,45 +36,44 @@ class Batch(NamedTuple):
 
 def play_batch(batch: Batch) -> list[GameRecord]:
     RULES.update(batch.rules)
-    game = _game_of(batch.settings.game)
-    return [_Table(game, batch.settings, fixture).play() for fixture in batch.fixtures]
+    if getattr(_own, "event", None) != batch.event:  # a game's file or a model's may have changed
+        _own.cast, _own.event = _Cast(batch.settings.game), batch.event
+    return [_Table(_own.cast, batch.settings, fixture).play() for fixture in batch.fixtures]
 
 
-def prepare(game_spec: str, agent_specs: Any) -> None:
+def prepare(game_spec: str, agent_specs: Iterable[str]) -> Game:
     """Check the specs and compile their agents, so that neither happens during a game."""
-    game = _game_of(game_spec)
+    game = make_game(game_spec)
     for spec in agent_specs:
         if not is_engine(spec):
-            _agent_of(spec, game, (threading.get_ident(), 0), _known_rules())
+            make_agent(spec, game).prepare()
         elif isinstance(game, Go):
             command_line(spec)
         else:
             raise ValueError("a gtp: engine can only play Go")
+    return game
 
 
-def _game_of(spec: str) -> Game:
-    """A user's file may have been edited since the last tournament."""
-    return make_game(spec) if names_a_file(spec) else _built_in_game(spec)
+class _Cast:
+    """The game and the agents that one thread uses for one event."""
 
+    def __init__(self, game_spec: str) -> None:
+        self.game, self._agents = make_game(game_spec), dict[tuple[str, int], Agent]()
 
-def _known_rules() -> Any:
-    return tuple(RULES.values())
-
-
-@functools.lru_cache(maxsize=256)
-def _agent_of(spec: str, game: Game, seat: tuple[int, int], rules: Any) -> Agent:
-    """Each thread and side has its own agent, and a new one if any of the `rules` is redefined."""
-    agent = make_agent(spec, game)
-    agent.prepare()
-    return agent
+    def agent(self, spec: str, side: int) -> Agent:
+        if (spec, side) not in self._agents:
+            self._agents[spec, side] = make_agent(spec, self.game)
+            self._agents[spec, side].prepare()
+        return self._agents[spec, side]
 
 
 class _Table:
-    def __init__(self, game: Any, settings: Settings, fixture: Fixture) -> None:
-        self.game, self.settings, self.fixture = game, settings, fixture
+    def __init__(self, cast: _Cast, settings: Settings, fixture: Fixture) -> None:
+        self.cast, self.settings, self.fixture = cast, settings, fixture
+        self.game: Any = cast.game
         self.seats = settings.seats(fixture.number)
         self.sides = settings.sides(fixture.number)
-        self.match = Match(game, settings.luck(fixture.number), settings.max_moves)
+        self.match = Match(self.game, settings.luck(fixture.number), settings.max_moves)
         self.moves = self.match.moves
         self.seconds = [0.0, 0.0]
         self.mover = 0  # who is to blame for a forfeit
@@ -83,14 +82,13 @@ class _Table:
     def play(self) -> GameRecord:
         with contextlib.ExitStack() as stack:
             try:
-                result, ending, note, margin = self._play_out(
-                    [self._seat(0, stack), self._seat(1, stack)]
-                )
+                players = [self._seat(0, stack), self._seat(1, stack)]
+                result, ending, note, margin = self._play_out(players)
             except Forfeit as forfeit:
                 result, ending, note, margin = float(self.mover), forfeit.ending, str(forfeit), None
         number, opening, _ = self.fixture
         moves, seconds = " ".join(self.moves), [round(spent, 6) for spent in self.seconds]
-        returns = None if self.game.is_duel else self.match.totals
+        returns = None if self.game.is_duel else list(self.match.totals)
         return GameRecord(
             number, self.seats, opening, moves, result, ending, seconds, note, margin, returns
         )
@@ -101,7 +99,7 @@ class _Table:
             engine = Engine(spec, self.game, self.settings.engine_timeout)
             stack.callback(engine.close)
             return engine
-        agent = _agent_of(spec, self.game, (threading.get_ident(), side), _known_rules())
+        agent = self.cast.agent(spec, side)
         agent.searcher.restart(
             (self.settings.seed * 10**4 * MOST_GAMES + self.fixture.number) * 2 + side
         )

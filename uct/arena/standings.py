@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bandit_core.intervals import student
 
-from .elo import Match, Rating, ratings
+from .elo import Pairing, Rating, ratings
 from .evidence import Evidence
 from .record import GameRecord, side_returns
 from .settings import Settings
@@ -95,13 +95,11 @@ class Tally:
         settings, cross_table, matches = self.settings, {}, []
         for (first, second), evidence in zip(settings.pairings, whole._evidence, strict=True):
             losses, draws, wins = evidence.losses_draws_wins
-            cross_table[first, second], cross_table[second, first] = (
-                (wins, draws, losses),
-                (losses, draws, wins),
-            )
+            cross_table[first, second] = wins, draws, losses
+            cross_table[second, first] = losses, draws, wins
             if evidence.games:
                 matches.append(
-                    Match(first, second, evidence.games, evidence.score, evidence.dispersion())
+                    Pairing(first, second, evidence.games, evidence.score, evidence.dispersion())
                 )
         count = len(settings.agents)
         is_connected = sum(match.first == 0 for match in matches) == count - 1

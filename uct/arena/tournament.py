@@ -2,30 +2,23 @@
 
 import contextlib
 import dataclasses
-import itertools
 import os
-import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
-from bandit_core import RULES, checks
-from bandit_core.workers import Workers
+from bandit_core import checks
+from games.match import LONGEST_GAME
 
-from ..agents import make_game
 from . import openings, referee
-from .gtp_engine import is_engine
 from .journal import Journal
 from .record import GameRecord
-from .referee import Batch, Fixture
+from .scheduler import Scheduler, new_workers
 from .settings import MOST_GAMES, Settings
 from .sprt import SPRT
 from .standings import Standings, Tally
 
 DEFAULT_GAMES = 100
 DEFAULT_SPRT_CAP = 20_000
-DEFAULT_MAX_MOVES = 1000
 DEFAULT_ENGINE_TIMEOUT = 60.0
-_BATCH_SECONDS = 0.1  # long beside the cost of sending a batch, short beside what a kill may lose
-_LARGEST_BATCH = 1000
 
 
 def tournament(
@@ -38,7 +31,7 @@ def tournament(
     gauntlet: bool = False,
     sprt: SPRT | None = None,
     opening_moves: int | None = None,
-    max_moves: int = DEFAULT_MAX_MOVES,
+    max_moves: int = LONGEST_GAME,
     engine_timeout: float = DEFAULT_ENGINE_TIMEOUT,
     workers: int | None = None,
     cluster: str | None = None,
@@ -59,19 +52,16 @@ def tournament(
     settings = Settings(
         game,
         checks.several(agents),
-        secrets.randbelow(2**32) if seed is None else seed,
+        checks.some_seed(seed),
         gauntlet,
         opening_moves or 0,
         max_moves,
         engine_timeout,
         sprt,
     )
-    referee.prepare(game, settings.agents)
-    settings = dataclasses.replace(settings, players=make_game(game).players)
-    if opening_moves is None:
-        settings = dataclasses.replace(
-            settings, opening_moves=openings.usual_length(make_game(game))
-        )
+    played = referee.prepare(game, settings.agents)
+    length = openings.usual_length(played) if opening_moves is None else opening_moves
+    settings = dataclasses.replace(settings, players=played.players, opening_moves=length)
     Scheduler(settings).fixture(1)  # an impossible opening is refused before a file is made
 
     with contextlib.ExitStack() as stack:
@@ -111,37 +101,6 @@ def read_game(path: str | os.PathLike[str], number: int) -> tuple[Settings, Game
             if record.number == number:
                 return settings, record
     raise ValueError(f"{path} has no game {number}")
-
-
-def new_workers(agents: Sequence[str], workers: int | None, cluster: str | None) -> Workers:
-    has_engines = any(map(is_engine, agents))
-    are_short = not any("time" in spec or spec.strip() == "best" for spec in agents)
-    return Workers(workers, cluster, are_short=are_short, start_programs=has_engines)
-
-
-class Scheduler:
-    """Hands games to the workers, in batches whose size follows how long games take."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._batch_size = settings, 1
-        self._book = openings.Book(make_game(settings.game), settings.opening_moves, settings.seed)
-        self._rules = {
-            n: rule for n, rule in RULES.items() if not rule.__module__.startswith("bandit_core.")
-        }
-
-    def fixture(self, number: int) -> Fixture:
-        return Fixture(number, *self._book.opening(self._settings.place(number)[0]))
-
-    def play(self, pool: Workers, numbers: Iterable[int]) -> Iterator[list[GameRecord]]:
-        for records in pool.run(referee.play_batch, self._batches(iter(numbers))):
-            each = sum([sum(record.seconds) for record in records]) / len(records)
-            wanted = int(_BATCH_SECONDS / (each + 1e-4))
-            self._batch_size = max(min(wanted, 2 * self._batch_size, _LARGEST_BATCH), 1)
-            yield records
-
-    def _batches(self, numbers: Iterator[int]) -> Iterator[Batch]:
-        while fixtures := list(map(self.fixture, itertools.islice(numbers, self._batch_size))):
-            yield Batch(self._settings, fixtures, self._rules)
 
 
 def _resume(journal: Journal, settings: Settings, games: int) -> Tally:

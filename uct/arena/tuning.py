@@ -2,25 +2,20 @@
 
 import itertools
 import math
-import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bandit_core import RULES, Bandit, GaussianThompson, Thompson, checks, specs
+from games.match import LONGEST_GAME
 
-from ..agents import agent_names, make_game
+from ..agents import agent_names
 from . import openings, referee
-from .record import side_returns
+from .record import GameRecord, side_returns
+from .scheduler import Scheduler, new_workers
 from .settings import MOST_AGENTS, MOST_GAMES, Settings
 from .standings import Standings
-from .tournament import (
-    DEFAULT_ENGINE_TIMEOUT,
-    DEFAULT_MAX_MOVES,
-    Scheduler,
-    new_workers,
-    tournament,
-)
+from .tournament import DEFAULT_ENGINE_TIMEOUT, tournament
 
 DEFAULT_GAMES = 2000
 _STAGES = 25  # the bandit learns between stages, so the result does not depend on the workers
@@ -64,14 +59,12 @@ def tune(
     confirm = checks.whole(
         "confirm", 2 * (games // 10 + 1) if confirm is None else confirm, 1, MOST_GAMES
     )
-    seed = secrets.randbelow(2**32) if seed is None else seed
-    referee.prepare(game, agents)
-    players, opening_moves = make_game(game).players, openings.usual_length(make_game(game))
-    limits = DEFAULT_MAX_MOVES, DEFAULT_ENGINE_TIMEOUT
-    settings = Settings(game, agents, seed, True, opening_moves, *limits, None, players)
+    seed, played = checks.some_seed(seed), referee.prepare(game, agents)
+    limits = openings.usual_length(played), LONGEST_GAME, DEFAULT_ENGINE_TIMEOUT
+    settings = Settings(game, agents, seed, True, *limits, None, played.players)
 
     count, pairs = len(settings.pairings), games // 2
-    rule = Thompson() if players == 2 else GaussianThompson()
+    rule = Thompson() if settings.players == 2 else GaussianThompson()
     bandit, scheduler, rounds = Bandit(rule, count, seed), Scheduler(settings), Counter[int]()
     with new_workers(agents, workers, cluster) as pool:
         while rounds.total() < pairs:
@@ -81,13 +74,7 @@ def tune(
                 numbers += [2 * (rounds[arm] * count + arm) + half for half in (1, 2)]
                 rounds[arm] += 1
             for record in sorted(itertools.chain.from_iterable(scheduler.play(pool, numbers))):
-                _, arm, is_swapped = settings.place(record.number)
-                if players == 2:
-                    bandit.update(arm, record.result if is_swapped else 1 - record.result)
-                elif is_swapped and record.returns:  # the candidate is on its own
-                    bandit.update(
-                        arm, side_returns(settings.sides(record.number), record.returns)[0]
-                    )
+                _learn(bandit, settings, record)
             if progress:
                 progress(2 * rounds.total() / (games + confirm))
 
@@ -106,6 +93,14 @@ def tune(
         *rematch, seed=seed + 2**32, workers=workers, cluster=cluster, progress=report
     )
     return Tuning(best, candidates, fresh)
+
+
+def _learn(bandit: Bandit, settings: Settings, record: GameRecord) -> None:
+    _, arm, is_swapped = settings.place(record.number)
+    if settings.players == 2:
+        bandit.update(arm, record.result if is_swapped else 1 - record.result)
+    elif is_swapped and record.returns:  # the candidate is on its own
+        bandit.update(arm, side_returns(settings.sides(record.number), record.returns)[0])
 
 
 def _if_finite(bound: float) -> float | None:

@@ -125,10 +125,8 @@ def _open(game: Duel, stack: _Stack, state: Any, rng: Random) -> None:
     frame, actions = stack.frames[ply], stack.actions[ply]
     frame["alpha"] = stack.frames[ply - 1]["alpha"] if ply else -np.inf
     frame["beta"] = stack.frames[ply - 1]["beta"] if ply else np.inf
-    frame["player"], frame["actions"] = (
-        game.player(state),
-        game.checked_count(game.list_actions(state, actions)),
-    )
+    frame["player"] = game.player(state)
+    frame["actions"] = game.checked_count(game.list_actions(state, actions))
     frame["trying"], frame["best"] = 0, 0
     if ply == 0:  # the first of equal moves is kept, so a shuffle breaks ties at random
         for place in range(1, frame["actions"]):

@@ -11,26 +11,21 @@ from ..agents import make_agent, make_game
 from ..result import Result
 from .board import draw_board, player_label
 from .history import History
-from .options import AGENT_HELP, INTERRUPTED, AsJson, GameSpec, Seed
+from .options import INTERRUPTED, AgentSpec, AsJson, GameSpec, Seed
 from .review import REVIEW_AGENT, review_file
-from .terminal import compiling, new_console, print_json, printable
+from .terminal import compiling, new_console, print_json
+from .text import printable
 from .thinking import as_dict, beside_board, live_thinking, verdict
 
 
 def analyze(
     game_spec: GameSpec = "",
     moves: Annotated[list[str] | None, typer.Argument(help="The moves so far.")] = None,
-    agent_spec: Annotated[
-        str | None, typer.Option("--agent", metavar="SPEC", help=AGENT_HELP)
-    ] = None,
+    agent_spec: AgentSpec = None,
     sgf: Annotated[Path | None, typer.Option(help="Review the game of Go in this file.")] = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search one position. Ctrl-C stops early, with the answer so far.
-
-    Example: uct analyze connect-four 4453 --agent best:time=5
-    """
     game = make_game(game_spec or ("go" if sgf else ""))
     if sgf:
         if moves or not isinstance(game, Go):

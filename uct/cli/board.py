@@ -7,9 +7,10 @@ from rich.console import Console
 from rich.text import Text
 
 from games import GAMES, Game
-from games.diagram import Cell, diagram
+from games.diagram import diagram
+from games.layout import Cell
 
-from .terminal import printable
+from .text import printable
 
 
 class _Theme(NamedTuple):

@@ -9,7 +9,8 @@ from games import check as checker
 from ..agents import make_game
 from ..search import Search
 from .options import AsJson, GameSpec, Seed
-from .terminal import compiling, print_json, printable
+from .terminal import compiling, print_json
+from .text import printable
 
 _MOVES_SHOWN = 100
 
@@ -21,10 +22,6 @@ def check(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play a game at random, and name what breaks the contract. A fault exits with 1.
-
-    Example: uct check examples/nim.py:Nim
-    """
     game = make_game(game_spec)
     report = checker.check(game, games, seed, seconds)
     if not report.fault and not game.is_trusted:

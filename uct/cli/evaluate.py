@@ -9,7 +9,8 @@ from bandit_core import RULES, experiments, specs
 from bandit_core.contextual.rule import ContextualRule
 
 from .options import AsJson, RuleSpecs, Seed
-from .terminal import compiling, new_console, new_table, print_json, printable
+from .terminal import compiling, new_console, new_table, print_json
+from .text import printable
 
 _LOG_HELP = "A CSV file with the columns arm, reward and, if known, probability."
 _CONTEXT_HELP = "The columns that contextual rules see, between commas; by default all the others."
@@ -22,10 +23,6 @@ def evaluate(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Estimate each rule's mean reward from a log of past decisions, with 95% intervals.
-
-    Example: uct evaluate clicks.csv thompson linucb --context age,country
-    """
     with compiling():
         rules = [specs.build(spec, "rule", RULES) for spec in rule_specs]
         needs_context = any(isinstance(rule, ContextualRule) for rule in rules)

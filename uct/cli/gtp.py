@@ -8,7 +8,9 @@ from typing import Annotated
 
 import typer
 
-from .options import AGENT_HELP, Seed
+from ..go.gtp import Protocol
+from ..go.session import Session
+from .options import AgentSpec, Seed
 from .terminal import compiling
 
 _LONGEST_LINE = 2**16
@@ -16,19 +18,12 @@ _EARLY_HELP = "Pass with dead stones on the board. Only if they will be taken of
 
 
 def gtp(
-    agent_spec: Annotated[str, typer.Option("--agent", metavar="SPEC", help=AGENT_HELP)] = "best",
+    agent_spec: AgentSpec = None,
     pass_early: Annotated[bool, typer.Option("--pass-early", help=_EARLY_HELP)] = False,
     seed: Seed = None,
 ) -> None:
-    """Speak the Go Text Protocol, for Sabaki, GoGui, a server or a tournament.
-
-    Example: uct gtp --agent best:threads=2
-    """
-    from ..go.gtp import Protocol
-    from ..go.session import Session
-
     with compiling():
-        session = Session(agent_spec, seed, removes_dead=pass_early)
+        session = Session(agent_spec or "best", seed, removes_dead=pass_early)
     lines = _Lines()
     protocol = Protocol(session, _send, lines.wait)
     while not protocol.has_quit and (line := lines.take()):

@@ -1,11 +1,11 @@
 """The moves of one game, with the position after each."""
 
-import secrets
 from typing import Any
 
 from bandit_core import checks
 from games import Game
-from games.game import numbered
+from games.game import Rewards, numbered
+from games.match import with_rewards
 
 
 class History:
@@ -15,10 +15,10 @@ class History:
         self, game: Game, opening: str = "", start: Any = None, seed: int | None = None
     ) -> None:
         self.game = game
-        self.seed = secrets.randbelow(2**32) if seed is None else checks.whole("seed", seed, 0)
+        self.seed = checks.some_seed(seed)
         self.moves: list[str] = []
         self.states = [game.position() if start is None else start]
-        self.rewards: list[tuple[float, ...]] = []
+        self.totals: list[Rewards] = [(0.0,) * game.players]  # in each of the states
         self.loaded = 0  # how many moves come from someone else's record, and cannot be undone
         self.play_all(opening)
 
@@ -32,13 +32,6 @@ class History:
 
     def is_over(self) -> bool:
         return self.game.is_over(self.state) or len(self.moves) == self.game.horizon
-
-    def totals(self) -> tuple[float, ...]:
-        """Each player's rewards so far, discounted if the game is."""
-        return tuple(
-            sum(self.game.discount**turn * paid[player] for turn, paid in enumerate(self.rewards))
-            for player in range(self.game.players)
-        )
 
     def text(self, first: int = 0) -> str:
         """The moves from `first` on, as `play_all` reads them."""
@@ -55,7 +48,7 @@ class History:
         rng = self.game.new_rng(self.seed << 32 | len(self.moves))
         state, rewards = self.game.step(self.state, action, rng)
         self.states.append(state)
-        self.rewards.append(rewards)
+        self.totals.append(with_rewards(self.game, self.totals[-1], rewards, len(self.moves)))
         self.moves.append(self.game.move_name(action))
 
     def play_all(self, moves: str) -> None:
@@ -67,6 +60,6 @@ class History:
         """Go back to before `player`'s last move, if they have made one."""
         for turn in reversed(range(self.loaded, len(self.moves))):
             if self.game.player(self.states[turn]) == player:
-                del self.moves[turn:], self.rewards[turn:], self.states[turn + 1 :]
+                del self.moves[turn:], self.states[turn + 1 :], self.totals[turn + 1 :]
                 return True
         return False

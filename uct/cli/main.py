@@ -1,40 +1,44 @@
-"""The entry point: its commands, and one clear message for bad input."""
+"""The entry point. It loads only the command that is run, and gives bad input one clear message."""
 
+import contextlib
 import gc
+import importlib
 import io
 import sys
 import traceback
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from bandit_core.workers import WorkerError
-from games.loading import LOADED_FILES
-
-from .analyze import analyze
-from .check import check
-from .evaluate import evaluate
-from .gtp import gtp
-from .plan import plan
-from .play import play
-from .regret import regret
-from .report import report
-from .terminal import printable
-from .tournament import tournament
-from .train import train
-from .tune import tune
+from .commands import COMMANDS
+from .text import printable
 
 BAD_INPUT = 2
+_LOOK: dict[str, Any] = {"pretty_exceptions_enable": False, "rich_markup_mode": None}
+
+
+class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, described in COMMANDS.items():  # enough for the list in --help
+            self.add_command(TyperCommand(name, help=described.summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if (name := args[0]) in COMMANDS:
+            alone = typer.Typer(add_completion=False, **_LOOK)
+            function = getattr(importlib.import_module(f".{name}", __package__), name)
+            alone.command(name, help=COMMANDS[name].text())(function)
+            self.add_command(typer.main.get_command(alone))
+        return super().resolve_command(ctx, args)
+
 
 app = typer.Typer(
-    help="Monte Carlo tree search: play it, compare its rules, and use them as bandits.",
+    cls=_Commands,
     no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
+    **_LOOK,
 )
-for command in (play, analyze, gtp, tournament, report, tune, train, check, plan, regret, evaluate):
-    app.command()(command)
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -51,24 +55,49 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    """Monte Carlo tree search: play it, compare its rules, and use them as bandits.
+
+    \b
+    Examples:
+      uct play connect-four
+      uct tournament --help
+    """
 
 
 def main() -> None:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="uct")
-    except (ValueError, MemoryError, WorkerError, OSError) as error:
-        story = "".join(traceback.format_exception(error))
-        if any(f'File "{file}", line' in story for file in LOADED_FILES):
-            raise  # from the user's own game: they need the traceback
-        is_file = isinstance(error, OSError) and error.filename
-        _fail(f"{error.filename}: {error.strerror}" if is_file else str(error))  # type: ignore[union-attr]
+        # Closed here, so that a full disk is reported like any other fault.
+        with contextlib.closing(sys.stdout):
+            app(prog_name="uct")
+    except BrokenPipeError:  # as after `| head`
+        sys.exit(1)
+    except Exception as error:
+        if _needs_traceback(error):
+            raise
+        print(f"Error: {printable(_message(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
     finally:
         gc.freeze()  # or leaving takes a tenth of a second, to look through Numba's objects
 
 
-def _fail(message: str) -> None:
-    print(f"Error: {printable(message)}", file=sys.stderr)
-    sys.exit(BAD_INPUT)
+def _needs_traceback(error: Exception) -> bool:
+    """Whether it comes from a bug, ours or one in the user's own game."""
+    from bandit_core.workers import WorkerError
+    from games.loading import LOADED_FILES
+
+    if not isinstance(error, ValueError | MemoryError | OSError | WorkerError):
+        return True
+    story = "".join(traceback.format_exception(error))
+    return any(f'File "{file}", line' in story for file in LOADED_FILES)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

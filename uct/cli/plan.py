@@ -1,16 +1,18 @@
 """`uct plan`: play episodes of a Gymnasium environment by searching at each step."""
 
 import itertools
-import secrets
 import statistics
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from bandit_core import checks, specs
+from bandit_core.experiments.foreign import make_environment
 
+from ..planning import Planner
 from .options import AsJson, Seed
-from .terminal import compiling, print_json, printable, progress_bar
+from .terminal import compiling, print_json, progress_bar
+from .text import printable
 
 _ENV_HELP = "Such as FrozenLake-v1, CliffWalking, Taxi or CartPole."
 _AGENT_HELP = "By default best:sims=3000 with a table of transitions, else best:sims=100,c=0.5."
@@ -30,16 +32,10 @@ def plan(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Plan in an environment that has a table of transitions, or can be copied.
-
-    Example: uct plan FrozenLake-v1 --with map_name=8x8 --episodes 5
-    """
-    from ..planning import Planner
-
     checks.whole("episodes", episodes, 1)
     checks.whole("max-steps", max_steps, 1)
-    seed = secrets.randbelow(2**32) if seed is None else checks.whole("seed", seed, 0)
-    with _make_env(name, settings) as env:
+    seed = checks.some_seed(seed)
+    with make_environment(name, specs.parse_settings(settings, "--with")) as env:
         env.reset(seed=seed)
         with compiling():
             planner = Planner(env, agent_spec, discount=discount, seed=seed)
@@ -64,18 +60,3 @@ def plan(
         print_json({"env": env.spec.id, "seed": seed, "episodes": played, "mean_return": mean})
     elif episodes > 1:
         print(printable(f"Mean return in {env.spec.id}: {mean:g}"))
-
-
-def _make_env(name: str, settings: str) -> Any:
-    import gymnasium
-
-    # A name in any letter case, and with no version, means the latest.
-    latest = {
-        spec.name.lower(): spec.id for spec in gymnasium.registry.values() if not spec.namespace
-    }
-    known = latest | {each.lower(): each for each in gymnasium.registry}
-    keywords = specs.parse(f"with:{settings}", "option", ["with"])[1]
-    try:
-        return gymnasium.make(known.get(name.lower(), name), **keywords)
-    except (gymnasium.error.Error, ImportError, TypeError, KeyError) as error:
-        raise ValueError(f"cannot make {checks.shown(name)}: {error}") from None

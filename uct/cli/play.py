@@ -1,6 +1,5 @@
 """`uct play`: a person against an agent."""
 
-import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -14,10 +13,11 @@ from games.go.rules import WHITE
 from ..agents import make_agent, make_game
 from ..go.ownership import count
 from .history import History
-from .options import AGENT_HELP, INTERRUPTED, AsJson, GameSpec, Seed
-from .saved_game import load_game, save_game
+from .options import INTERRUPTED, AgentSpec, AsJson, GameSpec, Seed
+from .saved_game import load_game
 from .table import Table
-from .terminal import check_writable, compiling, new_console, print_json, printable
+from .terminal import check_writable, compiling, new_console, print_json
+from .text import as_typed
 
 
 class Side(StrEnum):
@@ -48,9 +48,7 @@ def play(
     level: Annotated[
         Level | None, typer.Option(case_sensitive=False, help="Expert, unless you choose.")
     ] = None,
-    agent_spec: Annotated[
-        str | None, typer.Option("--agent", metavar="SPEC", help=AGENT_HELP)
-    ] = None,
+    agent_spec: AgentSpec = None,
     first: Annotated[
         Side | None, typer.Option(case_sensitive=False, help="Who starts; in Go, who is Black.")
     ] = None,
@@ -63,10 +61,6 @@ def play(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play against the search. Moves can also be piped in.
-
-    Example: uct play connect-four --level easy --first agent
-    """
     if level and agent_spec is not None:
         raise ValueError("give --level or --agent, not both")
     if agent_spec is None:
@@ -84,32 +78,32 @@ def play(
         if isinstance(game, Go):
             count(game, history.state, playouts=1)
 
-    console, human = (
-        new_console(stderr=as_json),
-        list(Side).index(first) if first else saved_side or 0,
-    )
+    console = new_console(stderr=as_json)
+    human = list(Side).index(first) if first else saved_side or 0
     table, exit_code = Table(console, history, opponent, adviser, human, file), 0
     try:
         table.play_game()
     except (EOFError, KeyboardInterrupt) as reason:
         exit_code = INTERRUPTED if isinstance(reason, KeyboardInterrupt) else 0
+        table.save()
         console.print("\nThe game is unfinished.")
         command = ["uct", "play", game_spec, "--agent", agent_spec, "--first", list(Side)[human]]
-        if file:
-            save_game(file, history, human)
-            command += ["--resume", str(file)]
-        else:
-            command += (
-                ["--resume", str(resume)]
-                if resume
-                else ["--handicap", str(handicap)] * bool(handicap)
-            )
-            command += ["--moves", history.text(history.loaded)]
-            command += [] if game.is_duel else ["--seed", str(history.seed)]
-        console.print(f"To go on:\n{printable(shlex.join(command))}", soft_wrap=True)
+        command += ["--resume", str(file)] if file else _way_back(history, resume, handicap)
+        if not table.failure_to_save:
+            console.print(f"To go on:\n{as_typed(command)}", soft_wrap=True)
+    if table.failure_to_save:
+        raise OSError(f"{table.failure_to_save}. The moves were: {history.text()}")
     if as_json:
         print_json({"moves": history.moves, "human": human, "outcome": table.outcome})
     raise typer.Exit(exit_code)
+
+
+def _way_back(history: History, resume: Path | None, handicap: int) -> list[str]:
+    """The options that bring back a game which has no file of its own."""
+    options = ["--resume", str(resume)] if resume else []
+    options += ["--handicap", str(handicap)] if handicap else []
+    options += ["--moves", history.text(history.loaded)]
+    return options if history.game.is_duel else [*options, "--seed", str(history.seed)]
 
 
 def _starting_point(

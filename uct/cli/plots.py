@@ -11,7 +11,7 @@ from rich.text import Text
 
 from bandit_core.files import replacing
 
-from .terminal import printable
+from .text import printable
 
 _MARKERS = "*o+x#@%&=~"
 _COLOURS = (33, 208, 34, 160, 99, 94, 205, 244, 142, 37)  # of the 256 that terminals have

@@ -10,28 +10,26 @@ import typer
 
 from bandit_core import RULES, specs
 from bandit_core.experiments import Regret, make_problem
-from bandit_core.experiments.regret import prepare
+from bandit_core.experiments.regret import PROBLEM_NAMES, prepare
 from bandit_core.experiments.regret import regret as run_experiment
 from bandit_core.files import replacing
 
-from .options import AsJson, Cluster, PlotFile, RuleSpecs, Seed, Workers
+from .options import AsJson, Cluster, PlotFile, RuleSpecs, Seed, Workers, completing
 from .plots import Chart, Series, save_charts, show_charts
-from .terminal import (
-    check_writable,
-    compiling,
-    new_console,
-    new_table,
-    print_json,
-    printable,
-    progress_bar,
-)
+from .terminal import check_writable, compiling, new_console, new_table, print_json, progress_bar
+from .text import printable
 
 _CURVES = ("regret", "regret_error", "best_arm_rate", "mean_reward")
-_ENVIRONMENTS = "bernoulli, gaussian, linear, non-linear, mnist, dataset, or a Gymnasium id."
+_ENVIRONMENTS = f"{', '.join(PROBLEM_NAMES)}, or a Gymnasium id."
 
 
 def regret(
-    environment: Annotated[str, typer.Argument(metavar="ENV", help=_ENVIRONMENTS)],
+    environment: Annotated[
+        str,
+        typer.Argument(
+            metavar="ENV", help=_ENVIRONMENTS, autocompletion=completing(lambda: PROBLEM_NAMES)
+        ),
+    ],
     rule_specs: RuleSpecs,
     steps: Annotated[int | None, typer.Option(help="Steps in each run.")] = None,
     runs: Annotated[int | None, typer.Option(help="Runs of each rule.")] = None,
@@ -45,10 +43,6 @@ def regret(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure how much each rule loses to always playing the best arm.
-
-    Example: uct regret bernoulli:means=0.9/0.8/0.5 ucb1 thompson --steps 5000
-    """
     check_writable(png, csv_path, source=data)
     problem = make_problem(environment, data)
     with compiling():

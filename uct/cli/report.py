@@ -13,7 +13,8 @@ from ..arena.record import as_sgf, positions
 from .board import draw_board, player_label
 from .options import AsJson, PlotFile, Seed
 from .standings import present
-from .terminal import check_writable, new_console, print_json, printable
+from .terminal import check_writable, new_console, print_json
+from .text import printable
 
 
 def report(
@@ -24,10 +25,6 @@ def report(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rebuild a tournament's tables and plots, or replay or export a game.
-
-    Example: uct report games.jsonl --game 7
-    """
     check_writable(png, sgf, source=path)
     if game is None:
         if sgf:
@@ -51,9 +48,8 @@ def _replay(settings: arena.Settings, record: arena.GameRecord) -> None:
     console, game = new_console(), make_game(settings.game)
     sides = [player_label(console, game, side) for side in range(game.players)]
     previous = game.position()
-    for number, (player, move, state) in enumerate(
-        positions(game, record, settings.luck(record.number)), 1
-    ):
+    steps = positions(game, record, settings.luck(record.number))
+    for number, (player, move, state) in enumerate(steps, 1):
         console.print(f"\n{number}. {sides[player]} {printable(move)}")
         console.print(draw_board(console, game, state, previous))
         previous = state

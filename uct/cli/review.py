@@ -7,7 +7,8 @@ from ..go.review import review
 from ..go.sgf import read_sgf
 from .board import draw_board
 from .plots import Chart, Series, show_charts
-from .terminal import compiling, new_console, new_table, print_json, printable, progress_bar
+from .terminal import compiling, new_console, new_table, print_json, progress_bar
+from .text import printable
 from .thinking import as_dict, beside_board
 
 REVIEW_AGENT = "best:time=0.2"
@@ -38,10 +39,8 @@ def review_file(path: Path, agent_spec: str, seed: int | None, as_json: bool) ->
     )
     if judgements:
         rates = [100 * judgements[0].black_before, *(100 * j.black_after for j in judgements)]
-        show_charts(
-            console,
-            [Chart("Black's win rate, %", "moves", [Series("Black", range(len(rates)), rates)])],
-        )
+        curve = Series("Black", range(len(rates)), rates)
+        show_charts(console, [Chart("Black's win rate, %", "moves", [curve])])
     table = new_table("worst moves", "played", "better", "win rate lost")
     for worst in sorted(judgements, key=lambda judgement: -judgement.loss)[:_WORST_SHOWN]:
         if worst.loss >= _LEAST_LOSS:

@@ -2,14 +2,16 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
-from bandit_core.files import replacing
+from bandit_core import checks
+from bandit_core.files import read_within, replacing
 from games import Game, Go
 
 from ..go.sgf import read_sgf, write_sgf
 from .history import History
 
-_FORMAT, _VERSION, _MOST_BYTES = "game", 1, 2**20
+_FORMAT, _VERSION, _MOST_MEGABYTES = "game", 1, 1
 _NAMES = ("Human", "uct")
 
 
@@ -35,12 +37,21 @@ def load_game(path: Path, game: Game) -> tuple[History, int | None]:
         history.moves = [turn.move for turn in kifu.turns]
         return history, kifu.names.index(_NAMES[0]) if set(kifu.names) == set(_NAMES) else None
     try:
-        with path.open("rb") as file:
-            saved = json.loads(file.read(_MOST_BYTES))
-        if (saved["format"], saved["game"]) != (_FORMAT, game.name) or saved["human"] not in (0, 1):
-            raise ValueError("its format, game or human is not as expected")
-        if saved["version"] != _VERSION:
-            raise ValueError("it is from a newer release")
-        return History(game, saved["moves"], seed=saved.get("seed")), int(saved["human"])
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise ValueError(f"{path} is not a saved game of {game.name}: {error}") from None
+        return _from_fields(json.loads(read_within(path, _MOST_MEGABYTES)), game)
+    except (json.JSONDecodeError, UnicodeError, RecursionError):
+        raise ValueError(f"{path} is damaged, or is not a saved game") from None
+    except ValueError as error:
+        raise ValueError(f"cannot resume {path}: {error}") from None
+
+
+def _from_fields(saved: Any, game: Game) -> tuple[History, int]:
+    if not isinstance(saved, dict) or saved.get("format") != _FORMAT:
+        raise ValueError("it is not a saved game")
+    if checks.whole("its version", saved.get("version"), 1) > _VERSION:
+        raise ValueError("it is from a newer release: upgrade")
+    if saved.get("game") != game.name:
+        raise ValueError(f"it is a game of {checks.shown(saved.get('game'))}, not of {game.name}")
+    if not isinstance(saved.get("moves"), str):
+        raise ValueError(f"its moves must be text, not {checks.shown(saved.get('moves'))}")
+    human = checks.whole("human", saved.get("human"), 0, 1)
+    return History(game, saved["moves"], seed=saved.get("seed")), human

@@ -14,7 +14,8 @@ from ..agents import agent_names
 from ..arena import Player, Standings
 from ..arena.gtp_engine import is_engine
 from .plots import Chart, Series, save_charts, show_charts
-from .terminal import new_console, new_table, print_json, printable
+from .terminal import new_console, new_table, print_json
+from .text import printable
 
 _WIDEST_CROSS_TABLE = 12
 _BUDGETS = {"sims": "simulations a move", "time": "seconds a move"}

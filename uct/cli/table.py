@@ -6,6 +6,7 @@ from rich.console import Console
 
 from bandit_core.checks import shown
 from games import Duel, Go
+from games.go.rules import score_text
 from games.match import result_of
 
 from ..agents import Agent
@@ -16,11 +17,11 @@ from .board import draw_board, player_label
 from .history import History
 from .player_input import PlayerInput
 from .saved_game import save_game
-from .terminal import compiling, printable
+from .terminal import compiling
+from .text import printable
 from .thinking import beside_board, live_thinking, verdict
 
 _HELP = "Type a move such as {}, or hint, undo, resign or quit."
-_COUNTING_PLAYOUTS = 2000
 
 
 class Table:
@@ -35,7 +36,7 @@ class Table:
     ) -> None:
         self.console, self.history, self.game = console, history, history.game
         self.opponent, self.adviser, self.human = opponent, adviser, human
-        self.file = file
+        self.file, self.failure_to_save = file, ""
         self.resigner: int | None = None
         self.commands = {
             "hint": self._hint,
@@ -57,7 +58,7 @@ class Table:
             return result_of(counted.margin, 0), result_of(0, counted.margin)
         if isinstance(self.game, Duel):
             return self.game.outcome(self.history.state)
-        return self.history.totals() if self.history.is_over() else None
+        return self.history.totals[-1] if self.history.is_over() else None
 
     def play_game(self) -> None:
         if self.human < self.game.players:  # else there is only the agent, to be watched
@@ -70,14 +71,24 @@ class Table:
                 self._human_turn()
             else:
                 self._agent_turn()
+            self.save()
+        self.console.print(self._ending(outcome), style="bold")
+
+    def save(self) -> None:
+        """If the disk is full the game goes on, and the next move tries again."""
+        try:
             if self.file:
                 save_game(self.file, self.history, self.human)
-        self.console.print(self._ending(outcome), style="bold")
+            self.failure_to_save = ""
+        except OSError as error:
+            if not self.failure_to_save:
+                self.failure_to_save = f"cannot save {self.file}: {error.strerror}"
+                self.console.print(f"Warning: {printable(self.failure_to_save)}.", style="red")
 
     def _count(self) -> Count | None:
         """The count of a game of Go that has ended in passes."""
         if isinstance(self.game, Go) and self.game.is_over(self.history.state):
-            return count(self.game, self.history.state, _COUNTING_PLAYOUTS)
+            return count(self.game, self.history.state)
         return None
 
     def _is_humans_turn(self) -> bool:
@@ -125,7 +136,7 @@ class Table:
         board = draw_board(self.console, self.game, self.history.state, self.history.previous, dead)
         self.console.print()
         self.console.print(beside_board(self.console, self.game, board, result))
-        if not self.game.is_duel and any(totals := self.history.totals()):
+        if not self.game.is_duel and any(totals := self.history.totals[-1]):
             self.console.print("Rewards so far: " + ", ".join(f"{total:g}" for total in totals))
 
     def _hint(self) -> None:
@@ -169,10 +180,6 @@ class Table:
         ending = {1.0: "You win!", 0.0: "The agent wins."}.get(humans_result, "It is a draw.")
         if counted := self._count():
             dead = " ".join(map(self.game.move_name, sorted(counted.dead))) or "none"
-            score = (
-                f"{'B' if counted.margin > 0 else 'W'}+{abs(counted.margin):g}"
-                if counted.margin
-                else "Even"
-            )
+            score = score_text(counted.margin) if counted.margin else "Even"
             return f"{ending} {score} by area. Dead stones: {dead}."
         return ending

@@ -12,7 +12,7 @@ from rich.text import Text
 from games import Game
 
 from ..result import Progress, Result
-from .terminal import printable
+from .text import printable
 
 _MOVES_SHOWN = 7
 _LINE_SHOWN = 10

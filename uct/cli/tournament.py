@@ -12,12 +12,13 @@ from rich.console import Group
 from rich.live import Live
 
 from bandit_core import specs
+from games.match import LONGEST_GAME
 
 from .. import arena
 from ..arena import referee
 from ..arena.standings import Tally
-from ..arena.tournament import DEFAULT_ENGINE_TIMEOUT, DEFAULT_MAX_MOVES
-from .options import INTERRUPTED, AsJson, Cluster, GameSpec, PlotFile, Seed, Workers
+from ..arena.tournament import DEFAULT_ENGINE_TIMEOUT
+from .options import INTERRUPTED, AsJson, Cluster, GameSpec, PlotFile, Seed, Workers, complete_agent
 from .standings import present, ranking
 from .terminal import check_writable, compiling, new_console
 
@@ -29,7 +30,10 @@ _BOUNDS_HELP = "The SPRT's question, by default elo0=0,elo1=10,alpha=0.05,beta=0
 
 def tournament(
     game_spec: GameSpec,
-    agents: Annotated[list[str], typer.Argument(metavar="SPEC...", help=_AGENTS_HELP)],
+    agents: Annotated[
+        list[str],
+        typer.Argument(metavar="SPEC...", help=_AGENTS_HELP, autocompletion=complete_agent),
+    ],
     games: Annotated[int | None, typer.Option(help=_GAMES_HELP)] = None,
     out: Annotated[
         Path | None, typer.Option(help="Keep the games here, and resume from it.")
@@ -40,7 +44,7 @@ def tournament(
     sprt: Annotated[bool, typer.Option("--sprt", help=_SPRT_HELP)] = False,
     sprt_bounds: Annotated[str | None, typer.Option(metavar="SETTINGS", help=_BOUNDS_HELP)] = None,
     opening_moves: Annotated[int | None, typer.Option(help="Random moves to start with.")] = None,
-    max_moves: Annotated[int, typer.Option(help="Call a longer game a draw.")] = DEFAULT_MAX_MOVES,
+    max_moves: Annotated[int, typer.Option(help="Call a longer game a draw.")] = LONGEST_GAME,
     engine_timeout: Annotated[
         float, typer.Option(help="Seconds that an outside engine has for each answer.")
     ] = DEFAULT_ENGINE_TIMEOUT,
@@ -50,10 +54,6 @@ def tournament(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play agents against each other, and rate them.
-
-    Example: uct tournament connect-four ucb1:sims=1000 thompson:sims=1000 --out games.jsonl
-    """
     check_writable(out, png)
     test = None
     if sprt or sprt_bounds:

@@ -10,7 +10,8 @@ from .. import training
 from ..training.trainer import DEFAULT_SIMULATIONS
 from .options import INTERRUPTED, AsJson, Cluster, GameSpec, PlotFile, Seed, Workers
 from .plots import Chart, Series, save_charts, show_charts
-from .terminal import check_writable, compiling, new_console, print_json, printable, progress_bar
+from .terminal import check_writable, compiling, new_console, print_json, progress_bar
+from .text import printable
 
 
 def train(
@@ -25,10 +26,6 @@ def train(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a model for the contextual rules, PUCT and best.
-
-    Example: uct train connect-four --minutes 5 --out four.npz
-    """
     check_writable(out, png)
     with compiling():
         trainer = training.Trainer(

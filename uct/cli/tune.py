@@ -9,16 +9,20 @@ from bandit_core import specs
 from .. import arena
 from ..arena import referee
 from ..arena.tuning import DEFAULT_GAMES, candidate_specs
-from .options import AsJson, Cluster, GameSpec, Seed, Workers
+from .options import AsJson, Cluster, GameSpec, Seed, Workers, complete_agent
 from .standings import as_dict, ranking, strength
-from .terminal import compiling, new_console, new_table, print_json, printable, progress_bar
+from .terminal import compiling, new_console, new_table, print_json, progress_bar
+from .text import printable
 
+_SPEC_HELP = "For example ucb1:sims=1000."
 _TRY_HELP = "Values to try, such as c=0.5/1/2; by default a range that suits the rule."
 
 
 def tune(
     game_spec: GameSpec,
-    spec: Annotated[str, typer.Argument(metavar="SPEC", help="For example ucb1:sims=1000.")],
+    spec: Annotated[
+        str, typer.Argument(metavar="SPEC", help=_SPEC_HELP, autocompletion=complete_agent)
+    ],
     games: Annotated[int, typer.Option(help="Games to spend on the candidates.")] = DEFAULT_GAMES,
     tried: Annotated[str | None, typer.Option("--try", metavar="SETTINGS", help=_TRY_HELP)] = None,
     against: Annotated[
@@ -30,11 +34,7 @@ def tune(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the best value of the settings that SPEC leaves open, and confirm it on fresh games.
-
-    Example: uct tune connect-four ucb1:sims=1000
-    """
-    values = None if tried is None else specs.parse(f"try:{tried}", "option", ["try"])[1]
+    values = None if tried is None else specs.parse_settings(tried, "--try")
     with compiling():
         referee.prepare(game_spec, [against or spec, *candidate_specs(spec, values)])
     with progress_bar("Tuning") as progress:

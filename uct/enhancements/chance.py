@@ -27,12 +27,11 @@ _LONGEST_DUEL = 10_000  # so that one which can go on for ever still returns
 _WIDENING = 3
 _ENDED = -1  # the key of every finished state: only their rewards matter
 UNRECORDED = 0
+_FOR_BELLMAN = ("counted", "paid", "playouts", "played_out", "worth")
 _OUTCOME = np.dtype(
     [("key", "i8"), ("token", "i8"), ("branches", "u4", 2)]
     + [(name, "u4") for name in ("node", "visits", "draws", "trie_draws", "trie_size")]
-    + [
-        (name, "f8") for name in ("counted", "paid", "playouts", "played_out", "worth")
-    ]  # for `Bellman`
+    + [(name, "f8") for name in _FOR_BELLMAN]
 )
 
 
@@ -106,13 +105,8 @@ class Chance(Compilable):
     def new(cls, game: Game, horizon: int, memory_bytes: int, *extra: Any) -> Self:
         count = memory_bytes // (_OUTCOME.itemsize + 8 * game.players) + 1
         stores = np.empty(count, _OUTCOME), np.empty((count, game.players)), np.ones(1, np.int64)
-        return cls(
-            horizon,
-            *stores,
-            np.zeros((MAX_DEPTH, 3), np.int64),
-            np.zeros((game.players, 2)),
-            *extra,
-        )
+        trail, ranges = np.zeros((MAX_DEPTH, 3), np.int64), np.zeros((game.players, 2))
+        return cls(horizon, *stores, trail, ranges, *extra)
 
     def step(
         self,

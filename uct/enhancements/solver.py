@@ -121,13 +121,10 @@ class Solver(Compilable):
                 place, lane = locate(tree.path[level], size, edge)
                 block, player = tree.blocks[place], head["player"]
                 total = block["total"][lane] + tree.returns[0, player]
-                if total < head["node_rank"] * (
-                    block["count"][lane] + 1 - plan.sharing.counts_ahead
-                ):
-                    tree.returns[1, player], tree.returns[1, 1 - player] = (
-                        head["node_rank"],
-                        1 - head["node_rank"],
-                    )
+                visits = block["count"][lane] + 1 - plan.sharing.counts_ahead
+                if total < head["node_rank"] * visits:
+                    tree.returns[1, player] = head["node_rank"]
+                    tree.returns[1, 1 - player] = 1 - head["node_rank"]
                     return level
         return 0
 

@@ -10,7 +10,7 @@ from time import perf_counter
 from games.diagram import diagram
 from games.go import Go
 from games.go.handicap import handicap_points, most_fixed_stones
-from games.go.rules import BLACK, WHITE
+from games.go.rules import BLACK, WHITE, score_text
 
 from ..result import Result
 from .clock import Clock
@@ -39,6 +39,7 @@ class Protocol:
             for name in dir(self)
             if name.startswith("do_")
         }
+        self._signatures = {name: inspect.signature(do) for name, do in self._commands.items()}
         self._id, self._has_begun = "", False
         self.has_quit = False
 
@@ -52,7 +53,7 @@ class Protocol:
                 raise ValueError("unknown command")
             command, arguments = self._commands[words[0]], words[1:]
             try:
-                inspect.signature(command).bind(*arguments)
+                self._signatures[words[0]].bind(*arguments)
             except TypeError:
                 raise ValueError(_SYNTAX) from None
             reply = command(*arguments) or ""
@@ -159,12 +160,11 @@ class Protocol:
         clock.seconds, clock.stones = left
 
     def do_final_score(self) -> str:
-        margin = count(self._session.game, self._session.state, playouts=2000).margin
-        return f"{'B' if margin > 0 else 'W'}+{abs(margin):g}" if margin else "0"
+        return score_text(count(self._session.game, self._session.state).margin)
 
     def do_final_status_list(self, status: str) -> str:
         game, state = self._session.game, self._session.state
-        dead = count(game, state, playouts=2000).dead
+        dead = count(game, state).dead
         stones = {"dead": dead, "alive": game.stones(state) - dead, "seki": frozenset[int]()}
         if status.lower() not in stones:
             raise ValueError(_SYNTAX)
@@ -181,20 +181,12 @@ class Protocol:
         self._session.clear(*states[: before or None])
 
     def do_showboard(self) -> str:
-        picture = diagram(self._session.game, self._session.state)
-        columns = range(len(picture.column_names))
-        rows = [
-            f"{name:>2} " + " ".join("XO."[picture.owners.get((x, y), 2)] for x in columns)
-            for y, name in reversed(list(enumerate(picture.row_names)))
-        ]
-        return "\n".join(["", *rows, "   " + " ".join(picture.column_names)])
+        return "\n" + diagram(self._session.game, self._session.state).as_text()
 
     def do_lz_analyze(self, *arguments: str) -> None:
         """`[colour] [interval] [hundredths of a second]`: report until the next command."""
-        words, player = (
-            [word for word in arguments if word != "interval"],
-            self._session.state.player,
-        )
+        words = [word for word in arguments if word != "interval"]
+        player = self._session.state.player
         if words and words[0].lower() in _COLOURS:
             player = _player(words.pop(0))
         if len(words) > 1:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_core import checks
 from bandit_core.compiled import kernel
-from bandit_core.compiled.bits import single_bit
+from bandit_core.compiled.bits import lowest_bit, single_bit
 from bandit_core.compiled.random import Random
 from bandit_core.parts import Floats
 from games.go import Go, GoState
@@ -30,7 +30,7 @@ class Count(NamedTuple):
     is_settled: bool  # whether no move could still change the count
 
 
-def count(game: Go, state: GoState, playouts: int = 400, seed: int | None = 0) -> Count:
+def count(game: Go, state: GoState, playouts: int = 2000, seed: int | None = 0) -> Count:
     """
     >>> game = Go(5, komi=0.5)
     >>> state = game.position("C1 D1 C2 D2 C3 D3 C4 D4 C5 D5 pass A3")
@@ -49,7 +49,7 @@ def count(game: Go, state: GoState, playouts: int = 400, seed: int | None = 0) -
     black, white = (board.own, board.other) if state.player == BLACK else (board.other, board.own)
     stones, dead = black | white, 0
     while stones:
-        chain = chain_at(state.chains, (stones & -stones).bit_length() - 1, stones)
+        chain = chain_at(state.chains, lowest_bit(stones), stones)
         leaning = ownership[list(game.actions_at(chain))].mean() * (1 if chain & black else -1)
         dead, stones = dead | chain * bool(leaning < 0), stones ^ chain
 

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sgfmill import boards, sgf, sgf_grammar
 
 from bandit_core.checks import shown
+from bandit_core.files import read_within
 from games.game import numbered
 from games.go import Go, GoState
 
-_MOST_BYTES, _MOST_MOVES = 2**26, 2000
+_MOST_MEGABYTES, _MOST_MOVES = 64, 2000
 _COLOURS = "bw"
 
 
@@ -30,10 +30,9 @@ class Kifu(NamedTuple):
 
 
 def read_sgf(path: str | os.PathLike[str]) -> Kifu:
-    if Path(path).stat().st_size > _MOST_BYTES:
-        raise ValueError(f"{path} is over 64 MB")
+    content = read_within(path, _MOST_MEGABYTES)
     try:
-        return _kifu(_first_game(Path(path).read_bytes()))
+        return _kifu(_first_game(content))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -76,7 +75,8 @@ def _first_game(content: bytes) -> Any:
             f"the board is too large or small: {shown(width.decode('latin-1'))}, not 2 to 13"
         )
     root["SZ"] = [width]
-    return sgf.Sgf_game.from_coarse_game_tree(coarse)
+    encoding = shown(root.get("CA", [b""])[0].decode("latin-1"))
+    return _read(lambda: sgf.Sgf_game.from_coarse_game_tree(coarse), f"unknown encoding {encoding}")
 
 
 def _kifu(tree: Any) -> Kifu:
@@ -122,7 +122,7 @@ def _after(
         raise ValueError(game.why_illegal(state, action))
     if action < game.size**2:
         board.play(*divmod(action, game.size), _COLOURS[state.player])
-    if action in game.actions(state):
+    if game.is_legal(state, action):
         return game.step(state, action)[0]
     departures.append(f"move {number}: {game.why_illegal(state, action)}")
     return _state_of(game, board, 1 - state.player)

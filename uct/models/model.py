@@ -10,7 +10,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_core import archive, checks
+from bandit_core import checks
+from bandit_core.archive import Format
 from bandit_core.compiled.runs import RUN
 from games import Game
 
@@ -18,7 +19,8 @@ from .network import Network
 
 AUTO, SHIPPED = "auto", "shipped"
 MOST_HIDDEN = 1024
-_KIND, _VERSION = "game model", 1
+MOST_CONTEXTS = 1024
+FORMAT = Format("game model", version=1, most_megabytes=256)
 _DEPTHS = {"neural": 3, "linear": 1}
 _LARGEST_WEIGHT = float(np.finfo(np.float16).max)
 
@@ -36,7 +38,7 @@ class GameModel:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        return cls.from_parts(path, *archive.read(path, _KIND, _VERSION))
+        return cls.from_parts(path, *FORMAT.read(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         header, arrays = self.parts()
@@ -44,7 +46,7 @@ class GameModel:
             name: array.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
             for name, array in arrays.items()
         }
-        archive.write(path, _KIND, _VERSION, header, halves)
+        FORMAT.write(path, header, halves)
 
     def parts(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         header: dict[str, Any] = {"game": self.game}
@@ -62,8 +64,10 @@ class GameModel:
             if len(neural.layers[0]) != len(linear.layers[0]):
                 raise ValueError("its networks have different features")
             return cls(str(header["game"]), neural, linear)
-        except (KeyError, IndexError, TypeError, ValueError) as error:
-            raise ValueError(f"{path} is a damaged {_KIND}: {error}") from None
+        except KeyError as error:
+            raise ValueError(f"{path} is a damaged model: it has no {error}") from None
+        except (IndexError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is a damaged model: {error}") from None
 
     def check_fits(self, game: Game, name: Any = "the model") -> None:
         if self.game != game.model_name():
@@ -109,5 +113,6 @@ def _read_network(name: str, header: Mapping[str, Any], arrays: Mapping[str, Any
         raise ValueError("its layers do not fit together")
     if not all((abs(array) <= _LARGEST_WEIGHT).all() for array in (*layers, contexts)):
         raise ValueError("some of its weights are not finite")
+    checks.whole("the number of contexts", len(contexts), 0, MOST_CONTEXTS)
     misfit = checks.number("misfit", header[f"{name}_misfit"], 1e-6, 1e6)
     return Network(tuple(layers), misfit, contexts)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from bandit_core import archive, checks
+from bandit_core import checks
+from bandit_core.archive import Format
 
 from ..models import GameModel
 
-_KIND, _VERSION = "training checkpoint", 1
+FORMAT = Format("training checkpoint", version=1, most_megabytes=256)
 
 
 class Round(NamedTuple):
@@ -31,20 +32,19 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        header, arrays = archive.read(path, _KIND, _VERSION)
+        header, arrays = FORMAT.read(path)
         latest = GameModel.from_parts(path, header, arrays)
         try:
             rounds = [Round(*row) for row in header["rounds"]]
             for value in (value for row in rounds for value in row):
                 checks.number("a round's figure", value)
             games, positions = (checks.whole(key, header[key], 0) for key in ("games", "positions"))
-            return cls(
-                latest, checks.number("seconds", header["seconds"], 0), games, positions, rounds
-            )
+            seconds = checks.number("seconds", header["seconds"], 0)
+            return cls(latest, seconds, games, positions, rounds)
         except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"{path} is a damaged {_KIND}: {error}") from None
+            raise ValueError(f"{path} is a damaged checkpoint: {error}") from None
 
     def save(self, path: Path) -> None:
         header, arrays = self.latest.parts()
         counts = {key: value for key, value in vars(self).items() if key != "latest"}
-        archive.write(path, _KIND, _VERSION, header | counts, arrays)
+        FORMAT.write(path, header | counts, arrays)

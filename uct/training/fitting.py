@@ -5,12 +5,12 @@ import numpy as np
 from bandit_core.contextual.mlp import MLP, Matrix
 
 from ..models import GameModel, Network
+from ..models.model import MOST_CONTEXTS
 from ..models.network import POLICY, VALUE
 from .replay import Batch
 
 _POLICY_WEIGHT = 0.5
 _WEIGHT_DECAY, _CLIP = 1e-5, 5.0
-_CONTEXTS = 1024
 _MISFIT_MEMORY = 0.02
 
 
@@ -31,23 +31,19 @@ class Pupil:
         self._contexts = [*values, outputs][self._start.context_layer()]
 
     def network(self) -> Network:
-        stride = len(self._contexts) // _CONTEXTS or 1
-        contexts = self._contexts[::stride][:_CONTEXTS].copy()
+        stride = len(self._contexts) // MOST_CONTEXTS or 1
+        contexts = self._contexts[::stride][:MOST_CONTEXTS].copy()
         return Network(tuple(layer.copy() for layer in self._mlp.layers), self.misfit, contexts)
 
     def _blame(self, batch: Batch, outputs: Matrix) -> Matrix:
         """The gradient of the cross-entropies of the values, and of the shares of play."""
         targets, firsts, moves = batch.targets, batch.firsts[:-1], np.diff(batch.firsts)
         values = 0.5 + 0.5 * np.tanh(outputs[:, VALUE] / 2)
-        odds = outputs[:, POLICY] - np.repeat(
-            np.maximum.reduceat(outputs[:, POLICY], firsts), moves
-        )
-        odds = np.exp(np.maximum(odds, -30))
+        likeliest = np.repeat(np.maximum.reduceat(outputs[:, POLICY], firsts), moves)
+        odds = np.exp(np.maximum(outputs[:, POLICY] - likeliest, -30))
         shares = odds / np.repeat(np.add.reduceat(odds, firsts), moves)
-        errors, weights = (
-            values - targets["value"],
-            targets["weight"] / (targets["weight"].sum() or 1),
-        )
+        errors = values - targets["value"]
+        weights = targets["weight"] / (targets["weight"].sum() or 1)
         blame = np.zeros_like(outputs)
         blame[:, VALUE] = errors * weights
         blame[:, POLICY] = (shares - targets["share"]) * (_POLICY_WEIGHT / len(firsts))

@@ -3,13 +3,14 @@
 import random
 from collections.abc import Iterator
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bandit_core import checks
 from bandit_core.compiled import kernel
 from games import Game
+from games.match import Match
 
 from ..agents import make_game
 from ..arena.openings import usual_length
@@ -20,7 +21,6 @@ from ..tree import MAX_DEPTH, ROOT
 from .harvest import Basket, harvest
 from .replay import Experience
 
-_LONGEST_GAME = 1000
 _BLUNDERS = 0.7  # a random move is played with this chance, divided by the number of moves
 _DECIDED, _GIVING_UP = 0.04, 0.3
 
@@ -49,29 +49,29 @@ def play_session(session: Session) -> Experience:
     lessons: list[Experience] = []
     games = 0
     while not lessons or perf_counter() < deadline:
-        state = game.initial_state()
+        match = Match(game, session.seed)
         for _ in range(rng.randint(0, longest_opening)):
-            following = game.step(state, rng.choice(game.actions(state)))[0]
-            state = state if game.is_over(following) else following
-        lessons += _play_game(search, budget, basket, state, rng)
+            action = rng.choice(game.actions(match.state))
+            if not game.is_over(game.step(match.state, action)[0]):
+                match.advance(action)
+        lessons += _play_game(search, budget, basket, match, rng)
         games += 1
     entries, groups, sizes = (np.concatenate([each[n] for each in lessons]) for n in range(3))
     return Experience(entries, groups, sizes, games)
 
 
 def _play_game(
-    search: Search, budget: Budget, basket: Basket, state: Any, rng: random.Random
+    search: Search, budget: Budget, basket: Basket, match: Match, rng: random.Random
 ) -> Iterator[Experience]:
     game, unused = search.game, checks.seeded(0)
-    for _ in range(_LONGEST_GAME):
-        tree = search.grow(state, budget)
-        arguments = game, tree, state, game.copy(state, MAX_DEPTH), basket, unused
+    while match.goes_on():
+        tree = search.grow(match.state, budget)
+        arguments = game, tree, match.state, game.copy(match.state, MAX_DEPTH), basket, unused
         yield basket.take(*kernel(harvest, *arguments)(*arguments))
         moves = basket.groups[1 : basket.sizes[ROOT]]
         is_blunder = rng.random() < _BLUNDERS / len(moves)
         (edge,) = rng.choices(range(len(moves)), None if is_blunder else moves["share"] ** 2)
-        action = tree.blocks["action"][: len(moves)].ravel().item(edge)
-        state = game.advance(game.copy(state, 1), action, unused)[0]
+        match.advance(tree.blocks["action"][: len(moves)].ravel().item(edge))
         is_decided = not _DECIDED < moves["value"].item(edge) < 1 - _DECIDED
-        if game.is_over(state) or (is_decided and rng.random() < _GIVING_UP):
+        if is_decided and rng.random() < _GIVING_UP:
             return

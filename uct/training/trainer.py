@@ -12,16 +12,17 @@ import numpy as np
 
 from bandit_core import checks
 from bandit_core.compiled.runs import RUN
+from bandit_core.files import claimed
 from bandit_core.workers import Workers
 
 from ..agents import make_game
-from ..arena.elo import Match, ratings
+from ..arena.elo import Pairing, ratings
 from ..arena.openings import Book, usual_length
 from ..budget import MOST_SIMULATIONS
 from ..models import GameModel, find_model
 from ..models.model import MOST_HIDDEN
+from .challenge import Challenge, play_challenge
 from .checkpoint import Checkpoint, Round
-from .duel import Duel, play_duel
 from .fitting import Pupils
 from .replay import Experience, Replay
 from .self_play import Session, play_session
@@ -65,10 +66,11 @@ class Trainer:
         self.state = self._starting_point(hidden, entropy)
         self.rng = np.random.default_rng([entropy, self.state.positions])
         self.pupils, self.replay = Pupils(self.state.latest), Replay(self.game.symmetries())
-        self.book = Book(self.game, usual_length(self.game), self._seed())
-        self.openings = (self.book.opening(number)[1] for number in itertools.count())
+        book = Book(self.game, usual_length(self.game), self._seed())
+        self.openings = (book.opening(number)[1] for number in itertools.count())
         self.steps = _FIRST_STEPS if self.state.positions or self.champion else 0
-        self.steps_due = 0.0
+        self.steps_due = self.started = self.saved = 0.0
+        self.progress: Progress | None = None
         self._compile()
 
     def run(
@@ -82,7 +84,7 @@ class Trainer:
         self.progress, self.saved = progress, perf_counter()
         self.started = self.saved - self.state.seconds
         # The workers have the cores: more threads for these small products would only spin.
-        with Workers(workers, cluster) as pool, threadpool_limits(1):
+        with claimed(self.out), Workers(workers, cluster) as pool, threadpool_limits(1):
             try:
                 self._run_rounds(pool)
             except KeyboardInterrupt:
@@ -107,9 +109,8 @@ class Trainer:
         Pupils(model).study(replay.batch(1, np.random.default_rng(0)), 0.0)
 
     def _starting_point(self, hidden: int | None, seed: int) -> Checkpoint:
-        units = checks.whole(
-            "hidden", DEFAULT_HIDDEN if hidden is None else hidden, RUN, MOST_HIDDEN
-        )
+        units = DEFAULT_HIDDEN if hidden is None else hidden
+        units = checks.whole("hidden", units, RUN, MOST_HIDDEN)
         if units % RUN:
             raise ValueError(f"hidden must be a multiple of {RUN}, not {units}")
         if self.checkpoint.exists():
@@ -146,11 +147,11 @@ class Trainer:
 
     def _hold_match(self, pool: Workers, end: float) -> None:
         challenger, results = self.pupils.model(), list[float]()
-        for played in pool.run(play_duel, self._duels(challenger, end, results)):
+        for played in pool.run(play_challenge, self._challenges(challenger, end, results)):
             results += played
             self._report()
         score = sum(results) / len(results)
-        lead = 2 * ratings(2, [Match(0, 1, len(results), score)])[0].elo
+        lead = 2 * ratings(2, [Pairing(0, 1, len(results), score)])[0].elo
         best_elo = next((past.elo for past in reversed(self.state.rounds) if past.is_best), 0.0)
         # It has had more training, so it gets the benefit of one standard error's doubt.
         is_best = score + 0.5 / math.sqrt(len(results)) >= 0.5 or self.champion is None
@@ -163,12 +164,14 @@ class Trainer:
         self._save()
         self._report()
 
-    def _duels(self, challenger: GameModel, end: float, results: list[float]) -> Iterator[Duel]:
+    def _challenges(
+        self, challenger: GameModel, end: float, results: list[float]
+    ) -> Iterator[Challenge]:
         start, size = self._clock(), 1
+        models, simulations = (challenger, self.champion), math.ceil(self.simulations / 2)
         while True:
             openings = list(itertools.islice(self.openings, size))
-            simulations = math.ceil(self.simulations / 2)
-            yield Duel(self.spec, challenger, self.champion, openings, simulations, self._seed())
+            yield Challenge(self.spec, *models, openings, simulations, self._seed())
             if self._clock() >= end:
                 return
             pairs_a_second = len(results) / 2 / (self._clock() - start)

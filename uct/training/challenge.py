@@ -10,10 +10,8 @@ from ..budget import Budget
 from ..models import GameModel
 from .self_play import learner
 
-_LONGEST_GAME = 1000
 
-
-class Duel(NamedTuple):
+class Challenge(NamedTuple):
     game: str
     challenger: GameModel
     champion: GameModel | None
@@ -22,18 +20,18 @@ class Duel(NamedTuple):
     seed: int
 
 
-def play_duel(duel: Duel) -> list[float]:
+def play_challenge(challenge: Challenge) -> list[float]:
     """The challenger's results, with each opening played from both sides."""
-    game, budget, results = make_game(duel.game), Budget(duel.simulations), []
-    searches = [learner(game, model, duel.seed) for model in (duel.challenger, duel.champion)]
-    for opening in duel.openings:
+    game, budget, results = make_game(challenge.game), Budget(challenge.simulations), []
+    models = challenge.challenger, challenge.champion
+    searches = [learner(game, model, challenge.seed) for model in models]
+    for opening in challenge.openings:
         for side in (0, 1):
-            match = Match(game, duel.seed, _LONGEST_GAME)
+            match = Match(game, challenge.seed)
             for move in opening:
                 match.play(move)
-            while not (game.is_over(match.state) or match.is_cut_off()):
-                match.advance(
-                    searches[game.player(match.state) != side].choose(match.state, budget)
-                )
+            while match.goes_on():
+                search = searches[game.player(match.state) != side]
+                match.advance(search.choose(match.state, budget))
             results.append(result_of(match.totals[side], match.totals[1 - side]))
     return results

@@ -1,0 +1,108 @@
+"""Gymnasium: a step of each of our environments, and planning in other people's."""
+
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+from bandit_core.experiments.foreign import make_environment
+from uct.planning import Planner
+
+from .measure import Headings, cpu_seconds, figures, plain_row, ratio_row, side_by_side
+
+_STEPS = 2000
+_GAMES: list[tuple[str, str, dict[str, int]]] = [
+    ("TicTacToe", "tic_tac_toe", {}),
+    ("ConnectFour", "connect_four", {}),
+    *(("Go", "go", {"size": size}) for size in (5, 9, 13)),
+]
+
+
+def environments(seed: int, mnist: str | None) -> Iterator[Any]:
+    for name, peers_name, settings in _GAMES:
+        times = _both_steps(name, peers_name, settings, seed)
+        work = " ".join([f"{name}-v0", *(f"{size}x{size}" for size in settings.values())])
+        yield ratio_row(f"{work}, a move and its reply", *times, "µs", 2)
+
+    rng, sizes = np.random.default_rng(seed), (2, 10, 100)
+    problems: dict[str, list[dict[str, Any]]] = {
+        "Bernoulli": [{"means": rng.random(size)} for size in sizes],
+        "Gaussian": [{"means": rng.random(size)} for size in sizes],
+        "Linear": [{"arms": size} for size in sizes],
+        "NonLinear": [{"arms": size} for size in sizes],
+        "Labelled": [
+            {"features": rng.random((1000, 10)), "labels": np.arange(1000) % size} for size in sizes
+        ],
+        **({"MNIST": [{"data": mnist}]} if mnist else {}),
+    }
+    yield Headings(["bandit environment", f"µs a step, {figures(sizes)} arms"])
+    for name, sized in problems.items():
+        yield plain_row(f"{name}-v0", figures(_bandit_step(name, each, seed) for each in sized))
+
+
+def _both_steps(name: str, peers: str, settings: dict[str, int], seed: int) -> tuple[float, float]:
+    """Against OpenSpiel's own environment for agents. Both choose at random among legal moves."""
+    from open_spiel.python import rl_environment
+
+    ours, rng = gymnasium.make(f"games.envs:{name}-v0", **dict[str, Any](settings)), random.Random()
+    theirs = rl_environment.Environment(
+        peers, **({"board_size": settings["size"]} if settings else {})
+    )
+
+    def our_steps() -> None:
+        is_over = True
+        for _ in range(_STEPS):
+            if is_over:
+                _, info = ours.reset()
+            action = rng.choice(info["action_mask"].nonzero()[0].tolist())
+            _, _, is_over, _, info = ours.step(action)
+
+    def their_steps() -> None:
+        step = theirs.reset()
+        for _ in range(2 * _STEPS):
+            step = theirs.reset() if step.last() else step
+            legal = step.observations["legal_actions"][step.observations["current_player"]]
+            step = theirs.step([rng.choice(legal)])
+
+    rng.seed(seed)
+    ours.reset(seed=seed)
+    our_steps()
+    return side_by_side(
+        lambda: 1e6 * cpu_seconds(our_steps) / _STEPS,
+        lambda: 1e6 * cpu_seconds(their_steps) / _STEPS,
+    )
+
+
+def _bandit_step(name: str, settings: dict[str, Any], seed: int) -> float:
+    env = gymnasium.make(f"bandit_core.envs:{name}-v0", **settings)
+    env.reset(seed=seed)
+    return 1e6 * cpu_seconds(lambda: [env.step(step % 2) for step in range(_STEPS)]) / _STEPS
+
+
+def planning(seed: int) -> Iterator[Any]:
+    tasks: list[tuple[str, str, dict[str, Any], int]] = [  # with the usual simulations
+        ("FrozenLake 4x4", "FrozenLake-v1", {}, 3000),
+        ("FrozenLake 25x25", "FrozenLake-v1", {"desc": generate_random_map(25, 0.9, seed)}, 3000),
+        ("CliffWalking", "CliffWalking-v1", {}, 3000),
+        ("Taxi", "Taxi", {}, 3000),
+        ("CartPole", "CartPole-v1", {}, 100),
+    ]
+    yield Headings(["environment", "simulations", "µs a simulation", "µs a step of its own"])
+    for label, name, settings, usual in tasks:
+        env, sizes = make_environment(name, settings), (usual // 10, usual, usual * 10)
+        env.reset(seed=seed)
+        each = figures(_plan(env, size, seed) for size in sizes)
+        yield plain_row(label, figures(sizes), each, figures([_own_step(env.unwrapped)]))
+
+
+def _plan(env: Any, simulations: int, seed: int) -> float:
+    planner = Planner(env, f"best:sims={simulations}", seed=seed)
+    planner.prepare()
+    return 1e6 * cpu_seconds(planner.act) / simulations
+
+
+def _own_step(env: Any) -> float:
+    return 1e6 * cpu_seconds(lambda: env.step(0)[2] and env.reset())

@@ -1,0 +1,47 @@
+"""Hand games to the workers, in batches whose size follows how long games take."""
+
+import itertools
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+
+from bandit_core import RULES
+from bandit_core.workers import Workers
+
+from ..agents import make_game
+from .gtp_engine import is_engine
+from .openings import Book
+from .record import GameRecord
+from .referee import Batch, Fixture, play_batch
+from .settings import Settings
+
+_BATCH_SECONDS = 0.1  # long beside the cost of sending a batch, short beside what a kill may lose
+_LARGEST_BATCH = 1000
+
+
+def new_workers(agents: Sequence[str], workers: int | None, cluster: str | None) -> Workers:
+    has_engines = any(map(is_engine, agents))
+    are_short = not any("time" in spec or spec.strip() == "best" for spec in agents)
+    return Workers(workers, cluster, are_short=are_short, start_programs=has_engines)
+
+
+class Scheduler:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._batch_size, self._event = settings, 1, uuid.uuid4().hex
+        self._book = Book(make_game(settings.game), settings.opening_moves, settings.seed)
+        self._rules = {
+            n: rule for n, rule in RULES.items() if not rule.__module__.startswith("bandit_core.")
+        }
+
+    def fixture(self, number: int) -> Fixture:
+        return Fixture(number, *self._book.opening(self._settings.place(number)[0]))
+
+    def play(self, pool: Workers, numbers: Iterable[int]) -> Iterator[list[GameRecord]]:
+        for records in pool.run(play_batch, self._batches(iter(numbers))):
+            each = sum([sum(record.seconds) for record in records]) / len(records)
+            wanted = int(_BATCH_SECONDS / (each + 1e-4))
+            self._batch_size = max(min(wanted, 2 * self._batch_size, _LARGEST_BATCH), 1)
+            yield records
+
+    def _batches(self, numbers: Iterator[int]) -> Iterator[Batch]:
+        while fixtures := list(map(self.fixture, itertools.islice(numbers, self._batch_size))):
+            yield Batch(self._event, self._settings, fixtures, self._rules)
