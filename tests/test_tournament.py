@@ -210,6 +210,22 @@ def test_a_game_that_has_changed_is_read_again(tmp_path):
         assert read_game(out, 1)[1].moves.split() == ["1"] * stones
 
 
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b"\n\n"])
+def test_other_line_ends_lose_no_game(tmp_path, line_end):
+    stored, path = Path(__file__).parent / "stored" / "tournament-1.jsonl", tmp_path / "games"
+    path.write_bytes(content := stored.read_bytes().replace(b"\n", line_end))
+    assert tournament("connect-four", ["flat", "random"], 6, out=path).games == 6
+    assert path.read_bytes().startswith(content.rstrip())
+    assert report(path).games == 6
+
+
+def test_a_spoilt_last_line_is_not_taken_for_a_torn_one(tmp_path):
+    stored, path = Path(__file__).parent / "stored" / "tournament-1.jsonl", tmp_path / "games"
+    path.write_bytes(stored.read_bytes().rstrip()[:-1] + b",}\n")
+    with pytest.raises(ValueError, match="damaged in line 5"):
+        report(path)
+
+
 def test_a_long_game_is_cut_off_and_marked():
     standings = tournament("go:size=5", ["random", "random"], 4, seed=0, max_moves=6)
     assert (standings.endings, standings.players[0].draws) == ({"cut off": 4}, 4)

@@ -2,14 +2,14 @@
 
 import contextlib
 import dataclasses
-import itertools
 import json
-import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, Self
 
+from bandit_core import checks, specs
 from bandit_core.files import lock
 
 from .record import GameRecord
@@ -49,21 +49,10 @@ class Journal:
     def records(self, settings: Settings) -> Iterator[GameRecord]:
         for line_number, fields in self._lines:
             try:
-                record = GameRecord(**fields)
-                is_sound = (
-                    {type(record.number), type(record.opening)} == {int}
-                    and {type(record.moves), type(record.ending), type(record.note)} == {str}
-                    and record.number > 0
-                    and record.result in (0, 0.5, 1)
-                    and tuple(record.players) == settings.seats(record.number)
-                    and [0 <= seconds < 1e12 for seconds in record.seconds] == [True, True]
-                    and all(map(math.isfinite, [record.margin or 0, *(record.returns or ())]))
-                    and len(record.returns or (0, 0)) == settings.players
-                )
-            except _DAMAGE:
-                is_sound = False
-            if not is_sound:
-                raise ValueError(f"{self.path}, line {line_number}: not a game of this tournament")
+                record = _checked_record(fields, settings)
+            except ValueError as error:
+                problem = f"not a game of this tournament: {error}"
+                raise ValueError(f"{self.path}, line {line_number}: {problem}") from None
             yield record
 
     def begin(self, settings: Settings) -> None:
@@ -88,30 +77,30 @@ class Journal:
             raise OSError(error.errno, error.strerror, os.fspath(self.path)) from None
 
     def _read_lines(self) -> Iterator[tuple[int, Any]]:
-        for number in itertools.count(1):
-            line = self._file.readline(_LONGEST_LINE)
-            if not line:
-                return
+        pieces = iter(lambda: self._file.readline(_LONGEST_LINE), b"")
+        lines, end = (line for piece in pieces for line in piece.splitlines(keepends=True)), 0
+        for number, line in enumerate(lines, 1):
+            end += len(line)
+            if not line.strip():
+                continue
             try:
-                fields = json.loads(line) if line.strip() else None
+                fields = json.loads(line)
             except _DAMAGE:
-                is_ours = self._whole_bytes or _HEADER_START.startswith(line[: len(_HEADER_START)])
-                if is_ours and not self._file.readline(_LONGEST_LINE):
-                    return
-                problem = (
-                    f"is damaged in line {number}" if is_ours else "is not a tournament's file"
-                )
-                raise ValueError(f"{self.path} {problem}") from None
-            if line.strip():
-                self._whole_bytes = self._file.tell()
-                yield number, fields
+                if not (self._whole_bytes or _HEADER_START.startswith(line[: len(_HEADER_START)])):
+                    raise ValueError(f"{self.path} is not a tournament's file") from None
+                if re.search(rb"}[,\s]*[\r\n]$", line[-20:]) or any(map(bytes.strip, lines)):
+                    raise ValueError(f"{self.path} is damaged in line {number}") from None
+                return  # the last line was cut short
+            self._whole_bytes = end
+            yield number, fields
 
     def _read_settings(self) -> Settings | None:
         for _, header in self._lines:
             if not isinstance(header, dict) or header.pop("format", None) != _FORMAT:
                 raise ValueError(f"{self.path} is not a tournament's file")
-            if (version := header.pop("version", None)) != _VERSION:
-                raise ValueError(f"{self.path} has format version {version!r}: upgrade to read it")
+            version = checks.whole(f"the version of {self.path}", header.pop("version", None), 1)
+            if version > _VERSION:
+                raise ValueError(f"{self.path} has format version {version}: upgrade to read it")
             try:
                 sprt = header["sprt"] and SPRT(**header["sprt"])
                 header.update(agents=tuple(header["agents"]), sprt=sprt)
@@ -119,3 +108,32 @@ class Journal:
             except _DAMAGE as error:
                 raise ValueError(f"{self.path} has damaged settings: {error}") from None
         return None
+
+
+def _checked_record(fields: Any, settings: Settings) -> GameRecord:
+    if not isinstance(fields, dict):
+        raise ValueError("it is not a JSON object")
+    specs.check_keys("game", fields, GameRecord._fields)
+    game: Any = dict.fromkeys(GameRecord._fields) | GameRecord._field_defaults | fields
+    for key, least in (("number", 1), ("opening", 0)):
+        game[key] = checks.whole(key, game[key], least)
+    for key in ("moves", "ending", "note"):
+        if not isinstance(game[key], str):
+            raise ValueError(f"{key} must be text, not {checks.shown(game[key])}")
+    if game["result"] not in (0, 0.5, 1):
+        raise ValueError(f"result must be 0, 0.5 or 1, not {checks.shown(game['result'])}")
+    if game["players"] != (seats := list(settings.seats(game["number"]))):
+        raise ValueError(f"players must be {seats}, not {checks.shown(game['players'])}")
+    _check_numbers("seconds", game["seconds"], 2, 0, 1e12)
+    if game["margin"] is not None:
+        checks.number("margin", game["margin"])
+    if game["returns"] is not None or settings.players != 2:
+        _check_numbers("returns", game["returns"], settings.players)
+    return GameRecord(**game | {"players": seats})
+
+
+def _check_numbers(key: str, values: Any, count: int, *bounds: float) -> None:
+    if not (isinstance(values, list) and len(values) == count):
+        raise ValueError(f"{key} must be a list of {count}, not {checks.shown(values)}")
+    for value in values:
+        checks.number(key, value, *bounds)
