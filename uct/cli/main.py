@@ -6,6 +6,7 @@ import importlib
 import io
 import sys
 import traceback
+import warnings
 from typing import Annotated, Any
 
 import typer
@@ -65,6 +66,7 @@ def _options(
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*sgfmill")  # its docstrings
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     if isinstance(sys.stdout, io.TextIOWrapper):
