@@ -64,19 +64,18 @@ def _emit_widen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def prefetch(array: NDArray[Any], place: int) -> None:
-    """Start fetching `array[place]`, which is soon to be read."""
+    """Start fetching `array[place]`, which is soon to be read: all of it, if it is a record."""
 
 
 @implements(prefetch, types.Array, types.Integer, returns=types.none)
 def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    pointer, flag = (
-        builder.bitcast(builder.gep(data, values[1:]), cgutils.voidptr_t),
-        cgutils.int32_t,
-    )
-    shape = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+    start, flag = builder.bitcast(builder.gep(data, values[1:]), cgutils.voidptr_t), cgutils.int32_t
+    shape = ir.FunctionType(ir.VoidType(), [start.type, flag, flag, flag])
     function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-    builder.call(function, [pointer, flag(0), flag(3), flag(1)])  # read, keep in all caches, data
+    for offset in range(0, context.get_abi_sizeof(data.type.pointee), _CACHE_LINE):
+        pointer = builder.gep(start, [flag(offset)])
+        builder.call(function, [pointer, flag(0), flag(3), flag(1)])  # read, all caches, data
     return context.get_dummy_value()
 
 

@@ -71,9 +71,9 @@ def _nanoseconds(
     def both(actions: list[int]) -> tuple[float, float]:
         state, theirs = game.position(map(game.move_name, actions)), peer_state(game, actions)
         return side_by_side(
-            lambda: cpu_seconds(lambda: Search(game, rule, seed).run(state, simulations)),
+            lambda: cpu_seconds(lambda: Search(game, rule, seed).run(state, simulations), 0.2),
             lambda: cpu_seconds(lambda: peer_bot(theirs, simulations, seed).mcts_search(theirs)),
-            rounds=3 if simulations <= 10_000 and not isinstance(game, Go) else 1,
+            rounds=3 if simulations <= 100_000 and not isinstance(game, Go) else 1,
         )
 
     ours, peer = (statistics.mean(t) for t in zip(*map(both, positions), strict=True))

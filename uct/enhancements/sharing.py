@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bandit_core.compiled import Compilable
 from bandit_core.compiled.atomics import acquire, fetch_add, peek, publish
 from bandit_core.compiled.lanes import LANES, add_at
-from bandit_core.compiled.memory import widen
+from bandit_core.compiled.memory import prefetch, widen
 from bandit_core.compiled.random import Random
 from bandit_core.rule import Lens, Rule, record
 
@@ -31,6 +31,7 @@ class Alone(Compilable):
     ) -> tuple[int, int, int]:
         """The edge to take from `node`, its action, and its child."""
         head = tree.blocks[node]
+        prefetch(tree.blocks, node)  # for the back-up: it arrives during the playout
         return widen(head["choice"]), widen(head["next_action"]), widen(head["next_node"])
 
     def update(
