@@ -7,7 +7,8 @@ from bandit_core.compiled.bits import positions_of
 
 from .connect_four import ConnectFour
 from .game import Game
-from .go.rules import COLUMN_LETTERS, Go, GoState
+from .go.notation import COLUMN_LETTERS
+from .go.rules import Go, GoState
 from .layout import Cell, layout_of
 from .line_game import DIRECTIONS, LineGame, Stones
 

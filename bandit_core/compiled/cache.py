@@ -6,10 +6,11 @@ It only saves time: where it cannot be read, written or trusted, everything is m
 import contextlib
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 import platformdirs
+
+from ..files import replacing
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -26,12 +27,8 @@ def read(name: str) -> bytes | None:
 
 def write(name: str, content: bytes) -> None:
     """Store an entry in one step, so that processes which race see all of it or none."""
-    with contextlib.suppress(OSError):
-        folder = _private_folder()
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = Path(scratch, name)
-            draft.write_bytes(hashlib.sha256(content).digest() + content)
-            draft.replace(folder / name)
+    with contextlib.suppress(OSError), replacing(_private_folder() / name) as file:
+        file.write(hashlib.sha256(content).digest() + content)
 
 
 def cache_folder() -> Path:

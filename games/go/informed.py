@@ -1,7 +1,10 @@
 """Go knowledge for a search: which moves a playout tries first, and priors from the same ideas."""
 
+from typing import Any
+
 from bandit_core.compiled import inline
 from bandit_core.compiled.bits import count_bits, lowest_bit, nth_bit, single_bit
+from bandit_core.compiled.memory import widen
 from bandit_core.compiled.random import Random, below
 
 from .board import Board, Chains, Grid, beside, chain_at, edge, empty_points
@@ -21,6 +24,7 @@ _ATARI_RATE, _CHASE_RATE, _SHAPE_RATE, _CAPTURE_RATE, _SACRIFICE_RATE = 90, 50, 
 # Priors, in simulations: each is that many won or lost.
 _EVEN, _CAPTURE, _RESCUE, _SHAPE, _CHASE, _NEAR, _CLOSE = 10, 20, 20, 10, 8, 12, 5
 _SELF_ATARI, _BARE_EDGE, _OWN_EYE = 20, 20, 100
+_MARGIN_SHARE = 0.04
 
 
 @inline
@@ -50,6 +54,13 @@ def informed_move(
         if spare >= 0:
             return spare
     return -1
+
+
+@inline
+def with_margin(result: float, margin: float, size: int) -> float:
+    """The margin counts a little, so that play stays sensible once the game is decided."""
+    by_margin = 0.5 + 0.5 * margin / (abs(margin) + 2 * size)
+    return (1 - _MARGIN_SHARE) * result + _MARGIN_SHARE * by_margin
 
 
 @inline
@@ -91,7 +102,7 @@ def _short_of_liberties(grid: Grid, board: Board, chains: Chains, stones: int) -
 
 @inline
 def survey(grid: Grid, board: Board, chains: Chains, last: int, eyes: int) -> tuple[int, ...]:
-    """The sets of points that `prior` rewards or punishes."""
+    """The sets of points that the priors reward or punish."""
     stones, near = board.own | board.other, around(grid, last)
     if last:
         near |= beside(grid, chain_at(chains, lowest_bit(last), last)) & grid.points
@@ -109,7 +120,18 @@ def survey(grid: Grid, board: Board, chains: Chains, last: int, eyes: int) -> tu
 
 
 @inline
-def prior(
+def write_priors(game: Any, state: Any, actions: Any, out: Any) -> None:
+    grid, board, surveyed = game.grid(), game.board(state), game.survey(state)
+    passing = len(actions) - 1
+    for move in range(passing):
+        point = game.point(widen(actions[move]))
+        out[move, 0], out[move, 1] = _prior(grid, board, state.chains, surveyed, point)
+    # A pass that ends the game takes one simulation to judge; any other is seldom right.
+    out[passing, 0], out[passing, 1] = 1.0, 0.0 if state.passes else 7.0
+
+
+@inline
+def _prior(
     grid: Grid, board: Board, chains: Chains, surveyed: tuple[int, ...], point: int
 ) -> tuple[float, float]:
     """The wins and losses that a move starts with."""

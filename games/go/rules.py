@@ -1,6 +1,5 @@
 """Go: area scoring, komi, passes, no suicide, positional superko."""
 
-import re
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -41,13 +40,12 @@ from .board import (
     place_stone,
     touching,
 )
-from .informed import prior, survey
+from .informed import survey, with_margin, write_priors
+from .notation import parse_point, point_name
 from .playout import Informed, Light, own_eyes, play_out
 
 BLACK, WHITE = 0, 1
-COLUMN_LETTERS = "ABCDEFGHJKLMN"
 _ATARI, _KO = 2, 3
-_MARGIN_SHARE = 0.04
 
 
 class GoState(NamedTuple):
@@ -161,21 +159,11 @@ class Go(Duel[GoState]):
     ) -> None:
         board, player = play_out(self, self.informed, state, trace, rng)
         margin = self.black_margin(board, player)
-        # The margin counts a little, so that play stays sensible once the game is decided.
-        by_margin = 0.5 + 0.5 * margin / (abs(margin) + 2 * self.size)
-        black = (1 - _MARGIN_SHARE) * _rewards(margin)[0] + _MARGIN_SHARE * by_margin
+        black = with_margin(_rewards(margin)[0], margin, self.size)
         self.pay((black, 1 - black), returns, 1.0)
 
     def priors(self, state: GoState, actions: ActionBuffer, out: Any) -> None:
-        grid, board = self.grid(), self.board(state)
-        surveyed = self.survey(state)
-        for edge in range(len(actions) - 1):
-            out[edge, 0], out[edge, 1] = prior(
-                grid, board, state.chains, surveyed, self.point(widen(actions[edge]))
-            )
-        # A pass that ends the game takes one simulation to judge; any other is seldom right.
-        out[len(actions) - 1, 0] = 1.0
-        out[len(actions) - 1, 1] = 0.0 if state.passes else 7.0
+        write_priors(self, state, actions, out)
 
     def survey(self, state: GoState) -> tuple[int, ...]:
         grid, board = self.grid(), self.board(state)
@@ -343,19 +331,10 @@ class Go(Duel[GoState]):
         )
 
     def move_name(self, action: int) -> str:
-        row, column = divmod(action, self.size)
-        return "pass" if row == self.size else f"{COLUMN_LETTERS[column]}{row + 1}"
+        return point_name(self.size, action)
 
     def parse_move(self, move: str) -> int:
-        if move.lower() == "pass":
-            return self.size * self.size
-        letters = COLUMN_LETTERS[: self.size]
-        match = re.fullmatch(f"([{letters}])([0-9]{{1,2}})", move.upper())
-        if not (match and 1 <= int(match[2]) <= self.size):
-            skipped = " (there is no column I)" if "J" in letters else ""
-            corner = f"{letters[-1]}{self.size}"
-            raise ValueError(f"a move is a point from A1 to {corner}{skipped}, or pass")
-        return (int(match[2]) - 1) * self.size + letters.index(match[1])
+        return parse_point(self.size, move)
 
     def why_illegal(self, state: GoState, action: int) -> str:
         if action not in range(self.size * self.size):
@@ -366,11 +345,6 @@ class Go(Duel[GoState]):
         if not stone & breathing_points(grid, board):
             return f"{self.move_name(action)} would be suicide"
         return f"{self.move_name(action)} would repeat an earlier board (ko)"
-
-
-def score_text(black_margin: float) -> str:
-    """As GTP and SGF write a count: `B+3.5`, `W+1` or `0`."""
-    return f"{'B' if black_margin > 0 else 'W'}+{abs(black_margin):g}" if black_margin else "0"
 
 
 @inline

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from games import Game, Go
-from games.go.rules import score_text
+from games.go.notation import score_text
 
 from ..go.sgf import write_sgf
 

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from bandit_core.checks import shown
 from games import Duel, Go
-from games.go.rules import score_text
+from games.go.notation import score_text
 from games.match import result_of
 
 from ..agents import Agent

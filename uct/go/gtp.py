@@ -10,7 +10,8 @@ from time import perf_counter
 from games.diagram import diagram
 from games.go import Go
 from games.go.handicap import handicap_points, most_fixed_stones
-from games.go.rules import BLACK, WHITE, score_text
+from games.go.notation import score_text
+from games.go.rules import BLACK, WHITE
 
 from ..result import Result
 from .clock import Clock
