@@ -47,6 +47,10 @@ def claimed(path: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str], mode: str = "wb", **options: Any) -> Iterator[IO[Any]]:
     """A file that takes the place of `path`, in one step, if the block ends well."""
+    if Path(path).is_char_device() or Path(path).is_fifo():  # written to, and never replaced
+        with Path(path).open(mode, **options) as file:
+            yield file
+        return
     target = Path(path).resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

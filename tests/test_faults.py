@@ -155,6 +155,13 @@ def test_output_to_a_full_disk_is_an_error(start, tmp_path):
         assert (process.communicate()[1], process.returncode) == (b"Error: File too large\n", 2)
 
 
+def test_a_pipe_is_written_to_and_not_replaced(start, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    process = start("regret bernoulli ucb1 --steps 10 --runs 1 --json --csv pipe")
+    assert (tmp_path / "pipe").read_text().startswith("rule,step,")
+    assert (process.wait(), (tmp_path / "pipe").is_fifo()) == (0, True)
+
+
 def test_two_trainers_cannot_share_a_file(tmp_path):
     first, second = (Trainer("tic-tac-toe", 0.005, tmp_path / "a", hidden=32) for _ in range(2))
 

@@ -44,7 +44,8 @@ def check_writable(*paths: Path | None, source: Path | None = None) -> None:
     """Refuse an output now, and not after the work."""
     taken = [source.resolve()] if source else []
     for path in filter(None, paths):
-        if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+        is_stream = path.is_char_device() or path.is_fifo()
+        if path.is_dir() or not (is_stream or os.access(path.resolve().parent, os.W_OK)):
             raise ValueError(f"cannot write a file at {path}")
         if path.resolve() in taken:
             raise ValueError(f"{path} is named twice: one use would overwrite the other")
