@@ -78,7 +78,7 @@ def _draw_sine(rng: Random) -> Lanes:
 @inline
 def draw_normal(rng: Random) -> Lanes:
     """Standard normal draws (Box and Muller 1958)."""
-    return sqrt(-2 * log(uniform_lanes(rng))) * _draw_sine(rng)
+    return _draw_sine(rng) * sqrt(-2 * log(uniform_lanes(rng)))
 
 
 @inline

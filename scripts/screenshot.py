@@ -13,8 +13,8 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 PICTURE = Path(__file__).parents[1] / "docs" / "plots" / "game.png"
-COMMAND, MOVES = "-m uct play connect-four --seed 1", "4444"
-COLUMNS, ROWS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 64, 12, 15, 32, 20
+COMMAND, MOVES = "-m uct play connect-four --level medium --seed 1", "44356"
+COLUMNS, ROWS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 64, 14, 15, 32, 20
 INK, PAPER = "#d0d0d0", "#16181d"
 NAMED = {"brightred": "#ff5555", "brightbrown": "#ffe14d", "cyan": "#3fb8c9"}
 
