@@ -36,6 +36,11 @@ def store_vector(vector: Any, start: int, values: Vector) -> None:
     raise compiled_only()
 
 
+def store_bytes(vector: Any, start: int, values: Vector) -> None:
+    """Write `values`, rounded and kept from 0 to 127, to 32 places of an array of bytes."""
+    raise compiled_only()
+
+
 def add_product(total: Vector, factor: float, values: Vector) -> Vector:
     """`total + factor * values`."""
     raise compiled_only()
@@ -74,6 +79,18 @@ def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @implements(store_vector, types.Array, types.Integer, _VectorType, returns=types.none)
 def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     builder.store(values[2], _pointer(context, builder, signature, values), align=4)
+    return context.get_dummy_value()
+
+
+@implements(store_bytes, types.Array, types.Integer, _VectorType, returns=types.none)
+def _emit_store_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    half, low, high = (_SINGLES([number] * VECTOR_SIZE) for number in (0.5, 0.0, 127.0))
+    kept = builder.fadd(values[2], half)
+    kept = builder.select(builder.fcmp_ordered(">", kept, low), kept, low)
+    kept = builder.select(builder.fcmp_ordered("<", kept, high), kept, high)
+    wide, narrow = (ir.VectorType(ir.IntType(bits), VECTOR_SIZE) for bits in (32, 8))
+    pointer = builder.bitcast(_pointer(context, builder, signature, values), narrow.as_pointer())
+    builder.store(builder.trunc(builder.fptosi(kept, wide), narrow), pointer, align=1)
     return context.get_dummy_value()
 
 

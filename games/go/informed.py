@@ -28,7 +28,6 @@ _ATARI_RATE, _CHASE_RATE, _SHAPE_RATE, _CAPTURE_RATE, _SACRIFICE_RATE = 90, 50, 
 # Priors, in simulations: each is that many won or lost.
 _EVEN, _CAPTURE, _RESCUE, _SHAPE, _CHASE, _NEAR, _CLOSE = 10, 20, 20, 10, 8, 12, 5
 _SELF_ATARI, _BARE_EDGE, _OWN_EYE = 20, 20, 100
-_MARGIN_SHARE = 0.04
 
 
 @inline
@@ -58,13 +57,6 @@ def informed_move(
         if spare >= 0:
             return spare
     return -1
-
-
-@inline
-def with_margin(result: float, margin: float, size: int) -> float:
-    """The margin counts a little, so that play stays sensible once the game is decided."""
-    by_margin = 0.5 + 0.5 * margin / (abs(margin) + 2 * size)
-    return (1 - _MARGIN_SHARE) * result + _MARGIN_SHARE * by_margin
 
 
 @inline

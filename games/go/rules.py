@@ -22,12 +22,12 @@ from bandit_core.compiled.memory import Floats, copy_array, widen
 from bandit_core.compiled.random import Random
 from bandit_core.support import checks
 
-from ..duel import Duel
+from ..area import AreaDuel, PointFeatures, with_margin
 from ..features import FeatureList
 from ..game import ActionBuffer, AnyAction, Rewards
 from ..planes import mark_stones
-from ..trace import Trace
-from . import features
+from ..trace import NoTrace, Trace
+from . import features, point_features
 from .board import (
     STRIDES,
     Board,
@@ -40,9 +40,10 @@ from .board import (
     no_chains,
     pass_turn,
     place_stone,
+    reach,
     touching,
 )
-from .informed import survey, with_margin, write_priors
+from .informed import survey, write_priors
 from .notation import parse_point, point_name
 from .playout import Informed, Light, own_eyes, play_out
 
@@ -74,7 +75,7 @@ class GoState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Go(Duel[GoState]):
+class Go(AreaDuel[GoState]):
     """Actions are `row * size + column`, then pass. Moves are GTP's: `E5`, no letter I, `pass`.
 
     Two passes in a row end the game, and every stone still on the board counts as alive.
@@ -87,6 +88,7 @@ class Go(Duel[GoState]):
 
     name = "go"
     max_actions = 13 * 13 + 1
+    point_feature_count, features_a_point = point_features.COUNT, point_features.A_POINT
 
     size: int = 9
     komi: float = 7.5
@@ -124,6 +126,13 @@ class Go(Duel[GoState]):
             legal ^= single_bit(point, legal)
         out[count] = self.size * self.size
         return count + 1
+
+    def sensible_actions(self, state: GoState, out: ActionBuffer) -> int:
+        """Nothing is better than a pass that ends the game, won."""
+        if state.passes and self.score(state) * (1 - 2 * state.player) > 0:
+            out[0] = self.size * self.size
+            return 1
+        return self.list_actions(state, out)
 
     def next_state(self, state: GoState, action: int) -> GoState:
         if action == self.size * self.size:
@@ -179,6 +188,25 @@ class Go(Duel[GoState]):
 
     def features(self, state: GoState, actions: ActionBuffer, out: FeatureList) -> None:
         features.describe(self, state, actions, self.survey(state), out)
+
+    def describe_points(self, state: GoState, out: PointFeatures) -> None:
+        point_features.describe(self, state, out)
+
+    def head_start(self, state: GoState) -> float:
+        return (self.komi + state.compensation) * (2 * state.player - 1)
+
+    def with_extra_points(self, state: GoState, points: int) -> GoState:
+        return state._replace(compensation=state.compensation + points * (2 * state.player - 1))
+
+    def add_owners(self, state: GoState, out: Floats, trace: NoTrace, rng: Random) -> None:
+        grid, board, player = self.grid(), self.board(state), state.player
+        if not self.is_over(state):
+            board, player = play_out(self, self.informed, state, trace, rng)
+        empty, sign = empty_points(grid, board), 1 if player == state.player else -1
+        own, other = reach(grid, board.own, empty), reach(grid, board.other, empty)
+        for action in range(self.size * self.size):
+            stone = single_bit(self.point(action), empty)
+            out[action] += sign * (int(bool(own & stone)) - int(bool(other & stone)))
 
     def action_count(self) -> int:
         return self.size**2 + 1

@@ -17,18 +17,33 @@ def train(
     game_spec: GameSpec,
     minutes: Annotated[float, typer.Option(help="In all: a run that is resumed has what is left.")],
     out: Annotated[Path, typer.Option(help="Keep the best model here, and resume from it.")],
-    sims: Annotated[int | None, typer.Option(help="A move of self-play: 100 or 400.")] = None,
-    hidden: Annotated[int | None, typer.Option(help="Units in the first layer: 128.")] = None,
+    sims: Annotated[int | None, typer.Option(help="A move of self-play: 80 to 400.")] = None,
+    hidden: Annotated[
+        int | None, typer.Option(help="Units in the first layer: 128, or 32 in Go.")
+    ] = None,
+    also: Annotated[
+        list[str] | None, typer.Option(help="Another size of Go to play, such as go:size=13.")
+    ] = None,
+    features: Annotated[
+        bool, typer.Option("--features", help="In Go, learn the model that contextual rules need.")
+    ] = False,
     png: PlotFile = None,
     workers: Workers = None,
     cluster: Cluster = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    check_writable(out, training.Checkpoint.beside(out), png, specs=[game_spec])
+    check_writable(out, training.Checkpoint.beside(out), png, specs=[game_spec, *(also or ())])
     with compiling():
         trainer = training.Trainer(
-            game_spec, minutes, out, simulations=sims, hidden=hidden, seed=seed
+            game_spec,
+            minutes,
+            out,
+            simulations=sims,
+            hidden=hidden,
+            also=also or (),
+            features=features,
+            seed=seed,
         )
     shown = 0
     try:

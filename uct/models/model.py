@@ -1,4 +1,4 @@
-"""A model of a game's features, and the file that holds a model of either kind."""
+"""A model of a game's features, and the file that holds a model of any kind."""
 
 import functools
 import os
@@ -14,6 +14,7 @@ from bandit_core.support import checks
 from bandit_core.support.archive import Arrays, Format, Header
 from games import Game
 
+from .board import BoardModel
 from .network import LARGEST_WEIGHT, Network, checked_weights
 from .observation import KIND, ObservationModel
 
@@ -42,7 +43,7 @@ class GameModel:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Model":
-        """The model in a file, which may be of either kind."""
+        """The model in a file, which may be of any kind."""
         return model_from_parts(path, *FORMAT.read(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -71,12 +72,14 @@ class GameModel:
             raise ValueError(f"{name} was trained on other features than {self.game} has now")
 
 
-Model: TypeAlias = GameModel | ObservationModel
+Model: TypeAlias = GameModel | ObservationModel | BoardModel
+_KINDS: dict[object, type[Model]] = {KIND: ObservationModel, BoardModel.kind: BoardModel}
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """The networks' numbers are stored at half precision."""
+def save_model(model: Model, path: str | os.PathLike[str], origin: Header | None = None) -> None:
+    """The networks' numbers are stored at half precision. `origin` says what made the model."""
     header, arrays = model.parts()
+    header |= origin or {}
     halves = {
         name: np.clip(array, -LARGEST_WEIGHT, LARGEST_WEIGHT).astype(np.float16)
         for name, array in arrays.items()
@@ -87,22 +90,26 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 def model_from_parts(path: object, header: Header, arrays: Arrays) -> Model:
     try:
-        kind = ObservationModel if header.get("kind") == KIND else GameModel
-        return kind.from_parts(header, arrays)
+        return _KINDS.get(header.get("kind"), GameModel).from_parts(header, arrays)
     except KeyError as error:
         raise ValueError(f"{path} is a damaged model: it has no {error}") from None
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is a damaged model: {error}") from None
 
 
-def find_model(game: Game, wanted: object) -> Model | None:
-    """The model that a `model=` setting names. `auto` is the shipped one, if there is one."""
-    if wanted is None or isinstance(wanted, GameModel | ObservationModel):
+def find_model(game: Game, wanted: object, strongest: bool = False) -> Model | None:
+    """The model that a `model=` setting names. `auto` is the shipped one, if there is one.
+
+    Go has two. Its model of features suits every rule, and its board model is the `strongest`.
+    """
+    if wanted is None or isinstance(wanted, Model):
         model, name = wanted, "the model"
     elif wanted in (AUTO, SHIPPED):
         # A user's variant of a game may keep its name, but the shipped model is not for it.
         is_ours = game.is_trusted and game.shares_one_point
         model, name = _shipped(game.model_name()) if is_ours else None, "the model"
+        if is_ours and (strongest or (model is None and wanted == SHIPPED)):
+            model = _shipped(game.name) or model
         if model is None and wanted == SHIPPED:
             raise ValueError(f"no model is shipped for {game.model_name()}: see uct train")
     elif callable(wanted):

@@ -16,6 +16,7 @@ from games.for_search import look_ahead
 from games.trace import NoTrace
 
 from ..evaluators import Evaluator
+from ..evaluators.board import BoardEvaluator
 from ..evaluators.mast import Mast, mast_memory
 from ..evaluators.network import NetworkEvaluator
 from ..evaluators.observation import ObservationEvaluator
@@ -28,7 +29,7 @@ from ..evaluators.rollout import (
     NoPriors,
     Rollout,
 )
-from ..models import GameModel, ObservationModel
+from ..models import BoardModel, GameModel, ObservationModel
 from . import growth, ments, scale
 from .backup import BestReturn, DiscountedMean, Mean
 from .batching import ChooseInBatch, VirtualStats
@@ -131,6 +132,7 @@ def _block_fields(options: Options, game: Game) -> Fields:
     needs: list[tuple[object, Fields]] = [
         (options.has_priors, rave.block_fields if options.rave else PriorStats.block_fields),
         (isinstance(options.model, GameModel), NetworkEvaluator.block_fields),
+        (isinstance(options.model, BoardModel), BoardEvaluator.block_fields),
         (options.evaluator, (*VirtualStats.block_fields, *PythonEvaluator.block_fields)),
         (options.root == "gumbel", Gumbel.block_fields),
         (options.root == "gumbel" or not game.shares_one_point, scale.BLOCK_FIELDS),
@@ -253,5 +255,8 @@ def _evaluator(options: Options, game: Game, rule: Rule, trace: FirstPlayers | N
         return rollout
     if isinstance(options.model, ObservationModel):
         return ObservationEvaluator.new(game, rollout, options.model, options.model_value)
+    if isinstance(options.model, BoardModel):
+        shares = options.model_weight, options.model_value
+        return BoardEvaluator.new(game, rollout, options.model, *shares)
     trust = options.model_weight, options.model_value, options.uncertainty, options.learn
     return NetworkEvaluator.new(game, rollout, options.model, rule, *trust)

@@ -10,7 +10,7 @@ from games import Game
 
 from ..evaluators.batch import EvaluatorFunction
 from ..evaluators.loading import find_evaluator
-from ..models import GameModel, Model, ObservationModel, find_model
+from ..models import BoardModel, GameModel, Model, ObservationModel, find_model
 from ..models.model import AUTO
 from ..models.observation import LEAF_SHARE
 
@@ -87,7 +87,7 @@ class Options(NamedTuple):
             raise ValueError("model_value needs a model: see uct train")
         if given.get("model_value") and isinstance(model, GameModel) and not game.shares_one_point:
             raise ValueError("model_value needs a compiled Duel, or a model of what observe gives")
-        if isinstance(model, ObservationModel):
+        if isinstance(model, ObservationModel | BoardModel):
             if is_contextual:
                 raise ValueError("a contextual rule needs a model of features: use best or puct")
             given.setdefault("model_value", LEAF_SHARE)

@@ -11,7 +11,7 @@ from games.adapters.simultaneous import SimultaneousGame
 from games.contents import contents_of
 from games.match import Match
 
-from ..models import ObservationModel, find_model
+from ..models import BoardModel, ObservationModel, find_model
 from .options import EXCLUDES
 
 Settings: TypeAlias = dict[str, object]
@@ -39,6 +39,10 @@ _WITH_MODEL: dict[str, Settings] = {
     "connect-four": _CONNECT_FOUR | _MODEL_LEAVES | {"exact": 20},
     "go": _GO | {"policy": PUCT(c=0.5), "model_weight": 0.2},
 }
+_BOARD_MODEL: Settings = {
+    **{"policy": PUCT(c=0.7), "model_weight": 0.5, "model_value": 0.75},
+    **{"expand_after": 0, "informed": True, "reuse": True},
+}
 _ANY_MODEL: Settings = {"policy": PUCT(c=1.0), "model_weight": 1}
 _OBSERVING: Settings = {"policy": PUCT(c=1.5), "transpositions": True}
 _OBSERVED_BOARD_GAME: Settings = {"policy": PUCT(c=0.7), "informed": True}  # RAVE weakens it
@@ -54,11 +58,15 @@ class _RandomPlay(NamedTuple):
 def strongest_settings(game: Game, model: object, c: object, given: Settings) -> Settings:
     """They suit the `given` keywords. `c`, unless it is None, takes the place of the rule's own."""
     is_ordinary = not (game.has_hidden_information or game.samples_actions)
-    settings = _ANY_GAME | {"model": find_model(game, model)} if is_ordinary else {"model": model}
+    settings: Settings = {"model": model}
+    if is_ordinary:
+        settings = _ANY_GAME | {"model": find_model(game, model, strongest=True)}
     if game.samples_actions:
         settings |= _for_sampled_actions(game, given)
     elif game.has_hidden_information:
         settings |= _for_hidden_information(game)
+    elif isinstance(settings["model"], BoardModel):
+        settings |= _BOARD_MODEL
     elif isinstance(settings["model"], ObservationModel):
         settings |= _OBSERVING | {"reuse": game.players > 1 and not game.horizon}
         # Self-play gives both settings, and makes a search for each task, so it skips the probe.

@@ -1,6 +1,7 @@
 """Gradient steps on a model's networks."""
 
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Generic, Protocol, TypeVar, cast
 
 import numpy as np
@@ -37,6 +38,9 @@ PlayedT = TypeVar("PlayedT", bound=Played)
 class ModelLearner(Generic[PlayedT]):
     """A model while it learns, with the examples that it learns from. One for each kind."""
 
+    #: How much of their usual time the matches of a round take.
+    match_share = 1.0
+
     def __init__(self) -> None:
         self.steps, self._steps_due = 0, 0.0
 
@@ -58,6 +62,12 @@ class ModelLearner(Generic[PlayedT]):
 
     def model(self) -> Model:
         raise NotImplementedError
+
+    def save_examples(self, folder: Path) -> None:
+        """Keep the examples for a restart, if they take long to come by."""
+
+    def load_examples(self, folder: Path) -> None:
+        """Take up those that were kept."""
 
     def learn(
         self,

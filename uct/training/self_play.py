@@ -14,7 +14,7 @@ from games.for_search import for_kernel, look_ahead
 from games.match import LONGEST_GAME, Match
 
 from ..arena.openings import usual_length
-from ..models import Model, ObservationModel
+from ..models import BoardModel, Model, ObservationModel
 from ..search import Search
 from ..search.budget import Budget
 from ..search.exploration import drawn
@@ -38,7 +38,9 @@ class SelfPlayTask(NamedTuple):
     seconds: float
     seed: int
     random_share: float = 0.0  # of the time, for games of random moves
-    model_value: float = 1.0  # for a model of observations: its share of a leaf's value
+    model_value: float = (
+        1.0  # for a model of observations or of a board: its share of a leaf's value
+    )
 
 
 def longest_game(game: Game) -> int:
@@ -51,13 +53,18 @@ def self_play_search(
     model: Model | None,
     seed: int,
     prune: bool = True,
-    model_value: float = 1.0,
+    model_value: float | None = None,
     temperature: float = 0,
+    noise: float = 0,
 ) -> Search:
     """The search that plays. It has no exact solver: all that it knows comes from its own games."""
     settings: Settings = {"solver": True, "exact": 0, "reuse": False, "prune": prune}
     if isinstance(model, ObservationModel):  # it explores more than a search that plays to win
-        settings |= {"model_value": model_value, "c": 1.5, "informed": False}
+        settings |= {"model_value": 1.0, "c": 1.5, "informed": False}
+    if isinstance(model, BoardModel):  # its targets are read from plain visits and means
+        settings |= {"solver": False, "prune": False, "noise": noise}
+    if model_value is not None:
+        settings["model_value"] = model_value
     return Search.best(
         game, seed, 1, model=model, temperature=temperature, memory_mb=16, **settings
     )

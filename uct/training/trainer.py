@@ -4,10 +4,12 @@ import itertools
 import logging
 import math
 import os
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -18,13 +20,15 @@ from bandit_core.support.sources import changed
 from bandit_core.support.workers import Workers
 from games import Game, PythonGame
 from games.adapters import is_compiled
+from games.area import AreaDuel
 
 from ..arena import provenance
 from ..arena.evidence import Evidence
 from ..arena.openings import Book, usual_length
-from ..models import GameModel, Model, ObservationModel, find_model
+from ..models import BoardModel, GameModel, Model, ObservationModel, find_model
 from ..models.model import MOST_HIDDEN, save_model
 from ..search.budget import MOST_SIMULATIONS
+from .board_fitting import BoardLearner
 from .checkpoint import Checkpoint, Round
 from .fitting import FeatureLearner
 from .gating import MatchTask, Pair, passes_gate, play_match
@@ -35,7 +39,8 @@ from .self_play import SelfPlayTask, self_play_search
 from .source import SETTING, GameSource
 
 DEFAULT_HIDDEN = 128
-_SIMULATIONS, _PLAIN_SIMULATIONS = 400, 100  # a move
+_SIMULATIONS, _PLAIN_SIMULATIONS, _BOARD_SIMULATIONS = 400, 100, 80  # a move
+_ALSO_SHARE = 0.3  # of self-play
 _ROUNDS, _SHORTEST_ROUND, _LONGEST_ROUND = 6, 2.0, 600.0
 # The shares of a round that go to matches. The last rating is the one that users quote.
 _GATING_SHARE, _RATING_SHARE, _LAST_RATING_SHARE = 0.08, 0.06, 0.25
@@ -58,8 +63,12 @@ class Trainer:
         game: A game's spec.
         minutes: The length of the run in all: one that is resumed has what is left.
         out: The file that keeps the best model so far.
-        simulations: For each move of self-play: by default 400, or 100 if the game is not compiled.
-        hidden: The units in the network's first layer.
+        simulations: For each move of self-play: by default 400, 80 for a board model, or 100 if
+            the game is not compiled.
+        hidden: The units in the network's first layer, or a board model's channels.
+        also: The specs of other sizes of the game, which a board model plays part of the time.
+        features: For Go, learn a model of features, which contextual rules need, and not the
+            stronger board model.
         seed: The start of the random stream. Runs still differ, since they go by the clock.
     """
 
@@ -71,6 +80,8 @@ class Trainer:
         *,
         simulations: int | None = None,
         hidden: int | None = None,
+        also: Sequence[str] = (),
+        features: bool = False,
         seed: int | None = None,
     ) -> None:
         self.source, self.out = GameSource.of(game), Path(out)
@@ -81,13 +92,28 @@ class Trainer:
         if not (self.game.is_duel or self.game.observation_size()):
             advice = "an array of fixed shape, as the player to move sees the state"
             raise ValueError(f"to be trained, {self.game.name} needs observe(state): {advice}")
-        if simulations is None:
-            simulations = _PLAIN_SIMULATIONS if _is_plain(self.game) else _SIMULATIONS
-        self.simulations = checks.whole("simulations", simulations, 2, MOST_SIMULATIONS)
+        if features and not _has_features(self.game):
+            raise ValueError(f"{self.game.name} has no features: it is learnt from observe")
         self.checkpoint = Checkpoint.beside(self.out)
         self.champion = find_model(self.game, self.out) if self.out.exists() else None
         entropy = checks.seeded(seed).item()
-        self.state = self._starting_point(hidden, entropy)
+        self.state = self._starting_point(hidden, features, entropy)
+        is_board = isinstance(self.state.latest, BoardModel)
+        if simulations is None:
+            simulations = _PLAIN_SIMULATIONS if _is_plain(self.game) else _SIMULATIONS
+            simulations = _BOARD_SIMULATIONS if is_board else simulations
+        self.simulations = checks.whole("simulations", simulations, 2, MOST_SIMULATIONS)
+        if also and not is_board:
+            raise ValueError("also needs a board model, since no other kind suits several sizes")
+        self.also = [GameSource.of(spec) for spec in checks.several(also)]
+        for source in self.also:
+            self.state.latest.check_fits(source.load())
+        options = {"minutes": f"{self.total / 60:g}", "sims": simulations, "hidden": hidden}
+        given = [*options.items(), *(("also", each.spec) for each in self.also), ("seed", seed)]
+        words = [word for k, v in given if v is not None for word in (f"--{k}", str(v))]
+        words += ["--features"] * features
+        self.command = shlex.join(["uct", "train", game, *words, "--out", self.out.name])
+        self.examples = self.out.parent / f"{self.out.name}.examples"
         self.elo_simulations = self.state.elo_simulations or self.simulations
         self.state.sources, self.state.elo_simulations = self.source.record(), self.elo_simulations
         self.rng = np.random.default_rng([entropy, self.state.positions])
@@ -115,6 +141,7 @@ class Trainer:
             return self.state
         # The workers have the cores: more threads for these small products would only spin.
         with claimed(self.out), pool, threadpool_limits(1):
+            self.learner.load_examples(self.examples)
             pool.wait_for_one()
             self.progress, self.saved = progress, perf_counter()
             self.started = self.saved - self.state.seconds
@@ -131,17 +158,20 @@ class Trainer:
             left = self.total - self._clock()
             rounds = max(round(left / length), 1)
             seconds = left / rounds
-            rating_seconds = seconds * (_RATING_SHARE if rounds > 1 else _LAST_RATING_SHARE)
+            for_matches = seconds * self.learner.match_share
+            rating_seconds = for_matches * (_RATING_SHARE if rounds > 1 else _LAST_RATING_SHARE)
             gating_end = self._clock() + seconds - rating_seconds
-            learning_end = gating_end - (_GATING_SHARE * seconds if self.champion else 0)
+            learning_end = gating_end - (_GATING_SHARE * for_matches if self.champion else 0)
             self._learn(pool, learning_end)
             matches_start = self._clock()
             self._end_round(pool, gating_end, rating_seconds)
             # In a slow game even the shortest matches could otherwise take most of the run.
             length = max(length, (self._clock() - matches_start) / _LAST_RATING_SHARE)
 
-    def _new_learner(self) -> FeatureLearner | ObservationLearner:
-        if isinstance(model := self.state.latest, ObservationModel):
+    def _new_learner(self) -> FeatureLearner | ObservationLearner | BoardLearner:
+        if isinstance(model := self.state.latest, BoardModel):
+            return BoardLearner(model, cast(AreaDuel, self.game), self.state.positions)
+        if isinstance(model, ObservationModel):
             return ObservationLearner(model, self.state.games, _is_plain(self.game))
         if not self.game.is_duel:
             raise ValueError(f"{self.out} is a model of a duel's features: use another file")
@@ -151,12 +181,14 @@ class Trainer:
         """Once here and off the clock, not in each worker."""
         model = self.state.latest
         kinds = [(None, True), (model, True), (model, False)]
-        self._new_learner().prepare(SelfPlayTask(self.source, *kind, 2, 0.0, 0) for kind in kinds)
+        tasks = [SelfPlayTask(self.source, *kind, 2, 0.0, 0) for kind in kinds]
+        self._new_learner().prepare(tasks + [tasks[1]._replace(game=each) for each in self.also])
         for each in (None, model):
             rated_search(self.game, each, 0).prepare()
 
-    def _starting_point(self, hidden: int | None, seed: int) -> Checkpoint:
-        units = DEFAULT_HIDDEN if hidden is None else hidden
+    def _starting_point(self, hidden: int | None, features: bool, seed: int) -> Checkpoint:
+        is_board = isinstance(self.game, AreaDuel) and not features
+        units = (VECTOR_SIZE if is_board else DEFAULT_HIDDEN) if hidden is None else hidden
         units = checks.whole("hidden", units, VECTOR_SIZE, MOST_HIDDEN)
         if units % VECTOR_SIZE:
             raise ValueError(f"hidden must be a multiple of {VECTOR_SIZE}, not {units}")
@@ -165,7 +197,9 @@ class Trainer:
             state.latest.check_fits(self.game, self.checkpoint)
             self._check_same_game(state)
         else:
-            state = Checkpoint(self.champion or _blank_model(self.game, units, seed))
+            state = Checkpoint(self.champion or _blank_model(self.game, units, is_board, seed))
+        if features and not isinstance(state.latest, GameModel):
+            raise ValueError(f"{self.out} is not a model of features: use another file")
         if hidden not in (None, stored := state.latest.hidden):
             raise ValueError(f"the run in {self.out} has {stored} hidden units, not {hidden}")
         return state
@@ -198,7 +232,10 @@ class Trainer:
             # The model must also know the moves that pruning would hide from it.
             prunes = model is None or self.rng.random() < _PRUNING_SHARE
             task = SelfPlayTask(self.source, model, prunes, self.simulations, seconds, self._seed())
-            yield self.learner.adapted(task, self._clock() / self.total)
+            task = self.learner.adapted(task, self._clock() / self.total)
+            if self.also and task.model and self.rng.random() < _ALSO_SHARE:
+                task = task._replace(game=self.also[self.rng.integers(len(self.also))])
+            yield task
             if self._clock() + 2 * seconds >= end:
                 return
 
@@ -225,7 +262,9 @@ class Trainer:
         is_best = gating is None or passes_gate(gating)
         if is_best or self.champion is None:
             self.champion = latest
-            save_model(latest, self.out)
+            save_model(
+                latest, self.out, {"command": self.command, "toolkit": version("uct-toolkit")}
+            )
         match = MatchTask(
             self.source, rated_search, self.champion, None, (), self.elo_simulations, 0
         )
@@ -259,6 +298,7 @@ class Trainer:
     def _save(self) -> None:
         self.state.latest, self.state.seconds = self.learner.model(), self._clock()
         self.state.save(self.checkpoint)
+        self.learner.save_examples(self.examples)
         self.saved = perf_counter()
 
     def _report(self) -> None:
@@ -278,7 +318,9 @@ def _has_features(game: Game) -> bool:
     return game.is_duel and (has_own or not game.observation_size())
 
 
-def _blank_model(game: Game, hidden: int, seed: int) -> Model:
+def _blank_model(game: Game, hidden: int, is_board: bool, seed: int) -> Model:
+    if is_board:
+        return BoardModel.blank(cast(AreaDuel, game), hidden, seed)
     return (GameModel.blank if _has_features(game) else blank_model)(game, hidden, seed)
 
 
