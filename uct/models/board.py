@@ -40,7 +40,9 @@ POLICY, OWNER, DEVIATION, PASS = range(4)
 ONE = 20
 TAPS, VIEWS = 9, 8
 LEAST_VARIANCE = 0.25
-_BLOCKS, _MOST_LAYERS, _MOST_CHANNELS = 6, 81, 1024
+MOST_CHANNELS = 256
+_BLOCKS, _MOST_LAYERS = 6, 81
+_ARRAYS = ("embedding", "weights", "biases")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,8 @@ class BoardModel:
         """Raise a ValueError unless it can play `game`."""
         if not (isinstance(game, AreaDuel) and self.game == game.name):
             raise ValueError(f"{name} is for {checks.shown(self.game)}, not {game.model_name()}")
+        if not game.is_trusted:  # it may count differently, and its features are not checked
+            raise ValueError(f"{name} is for the built-in {self.game}, not a variant of it")
         if len(self.embedding) != game.point_feature_count:
             raise ValueError(f"{name} was trained on other features than {self.game} has now")
 
@@ -99,13 +103,10 @@ class BoardModel:
         embedding, weights, biases = (checked_weights(arrays[f"neural.{n}"]) for n in _ARRAYS)
         layers, channels = biases.shape
         is_sound = layers % 2 and layers <= _MOST_LAYERS and embedding.shape[1:] == (channels,)
-        is_sound = is_sound and channels % VECTOR_SIZE == 0 and 0 < channels <= _MOST_CHANNELS
+        is_sound = is_sound and channels % VECTOR_SIZE == 0 and 0 < channels <= MOST_CHANNELS
         if not (is_sound and weights.shape == (layers, TAPS * channels, channels)):
             raise ValueError("its layers do not fit together")
         return cls(str(header["game"]), embedding, weights, biases)
-
-
-_ARRAYS = ("embedding", "weights", "biases")
 
 
 class PackedLayers(NamedTuple):

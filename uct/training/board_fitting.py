@@ -27,11 +27,10 @@ class BoardLearner(ModelLearner[BoardGames]):
 
     def __init__(self, model: BoardModel, game: AreaDuel, positions: int) -> None:
         super().__init__()
-        self._model, self.replay = model, BoardReplay(game, positions)
+        self._model, self._replay = model, BoardReplay(game, positions)
         self._others = MLP.around((model.embedding.copy(), model.biases.copy()))
         self._momentum = np.zeros_like(model.weights)
         self._is_new = not model.weights[-1].any() and not positions
-        self.losses = np.zeros(3)
 
     def adapted(self, task: SelfPlayTask, progress: float) -> SelfPlayTask:
         if self._is_new and progress < _SHARE_WITHOUT_MODEL:
@@ -40,13 +39,13 @@ class BoardLearner(ModelLearner[BoardGames]):
         return task._replace(model_value=share)
 
     def add(self, experience: BoardGames) -> float:
-        self.replay.add(experience.examples)
+        self._replay.add(experience.examples)
         return _REPLAYS * experience.positions / _BATCH
 
     def step(self, rate: float, rng: np.random.Generator) -> None:
-        model, batches = self._model, self.replay.sample(_BATCH, rng)
+        model, batches = self._model, self._replay.sample(_BATCH, rng)
         parts = [gradients_of(model, each, rng.integers(VIEWS, size=len(each))) for each in batches]
-        embedding, layers, biases, self.losses = (
+        embedding, layers, biases = (
             np.add.reduce(each) / _BATCH for each in zip(*parts, strict=True)
         )
         self._others.descend([embedding, biases], _OTHER_RATE * rate, 1e-6, CLIP)
@@ -61,10 +60,10 @@ class BoardLearner(ModelLearner[BoardGames]):
         return self._model
 
     def save_examples(self, folder: Path) -> None:
-        self.replay.save(folder)
+        self._replay.save(folder)
 
     def load_examples(self, folder: Path) -> None:
-        self.replay.load(folder)
+        self._replay.load(folder)
 
 
 def _orthogonal(matrices: Matrix) -> Matrix:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandit_core.compiled import inline, kernel
 from bandit_core.compiled.float32 import VECTOR_SIZE, add_product, load_vector, store_vector
-from bandit_core.compiled.memory import Floats, Integers, Records, widen
+from bandit_core.compiled.memory import Integers, Records, widen
 from bandit_core.compiled.tiles import LARGEST_BYTE, add_outer, load_tile, store_tile
 from bandit_core.contextual.mlp import Matrix
 from games.area import PointFeatures
@@ -41,14 +41,13 @@ class Gradients(NamedTuple):
     embedding: Matrix
     weights: Matrix  # with a row for each of the nine points around
     biases: Matrix
-    losses: Floats  # the policy's cross-entropy, and the squared errors of the value and an owner
 
     @classmethod
     def zeros(cls, model: BoardModel) -> Self:
         by_tap = model.weights.reshape(len(model.weights), TAPS, -1)
         arrays = model.embedding, by_tap, model.biases
         embedding, weights, biases = (aligned_copy(np.zeros_like(each)) for each in arrays)
-        return cls(embedding, weights, biases, np.zeros(3))
+        return cls(embedding, weights, biases)
 
 
 class _Batch(NamedTuple):
@@ -97,7 +96,7 @@ def _add_gradients(
         network.forward(layers, features, batch.views[number])
         for place in range(len(inputs)):
             at_outputs[place] = at_trunk[place] = 0
-        _loss_gradient(network, batch, number, space.at_outputs, out.losses)
+        _loss_gradient(network, batch, number, space.at_outputs)
         for layer in range(len(network.inputs) - 1, -1, -1):
             units = network.inputs[layer].reshape(-1)
             for place in range(len(inputs)):
@@ -138,9 +137,7 @@ def _add_layer_gradient(network: BoardPass, space: _Space, weights: Matrix, bias
 
 
 @inline
-def _loss_gradient(
-    network: BoardPass, batch: _Batch, number: int, out: Matrix, losses: Floats
-) -> None:
+def _loss_gradient(network: BoardPass, batch: _Batch, number: int, out: Matrix) -> None:
     """Cross-entropies for the policy and the value, and the squared error of the owners."""
     view, shares, points = batch.views[number], batch.shares[number], network.views.shape[1]
     lead, deviation, passing = network.totals(view)
@@ -157,16 +154,11 @@ def _loss_gradient(
             total += math.exp(network.output(view, point, POLICY) - likeliest)
     scale = likeliest + math.log(total)
     by_pass = (math.exp(passing - scale) - shares[points]) / points
-    losses[0] += shares[points] * (scale - passing)
-    losses[1] += error * error
     for point in range(points):
         own, owner = out[network.views[view, point]], network.owner(view, point)
         if shares[point] >= 0:
-            log_share = network.output(view, point, POLICY) - scale
-            own[POLICY] = math.exp(log_share) - shares[point]
-            losses[0] -= shares[point] * log_share
+            own[POLICY] = math.exp(network.output(view, point, POLICY) - scale) - shares[point]
         miss = owner - batch.owners[number, point]
         own[OWNER] = OWNER_WEIGHT * miss + by_lead * (abs(owner) < 1)
         own[DEVIATION] = -by_lead * log_odds * network.output(view, point, DEVIATION) / deviation
         own[PASS] = by_pass
-        losses[2] += miss * miss / points

@@ -130,8 +130,9 @@ class _Player:
     def _think(self, state: AnyState, example: np.void, turn: int) -> tuple[int, bool]:
         """Set an example's shares and value by a search. Give a move, and whether it is random."""
         root = RootEdges.of(self._search.grow(state, self._budget).blocks, _ROOTS)
-        actions, visits, totals = (root.read(n)[root.exists] for n in ("action", "count", "total"))
-        value = (totals @ visits) / (visits @ visits)  # the best moves count the most
+        actions = root.read("action")[root.exists].astype(np.int64)
+        visits, totals = (root.read(name)[root.exists] for name in ("count", "total"))
+        value = float(totals @ visits / (visits @ visits))  # the best moves count the most
         shares = np.maximum(visits - 1, 0) + 1e-6  # one visit may be no more than noise
         shares /= shares.sum()
         targets = shares

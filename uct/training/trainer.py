@@ -15,6 +15,7 @@ import numpy as np
 
 from bandit_core.compiled.float32 import VECTOR_SIZE
 from bandit_core.support import checks
+from bandit_core.support.archive import Header
 from bandit_core.support.files import claimed
 from bandit_core.support.sources import changed
 from bandit_core.support.workers import Workers
@@ -26,6 +27,7 @@ from ..arena import provenance
 from ..arena.evidence import Evidence
 from ..arena.openings import Book, usual_length
 from ..models import BoardModel, GameModel, Model, ObservationModel, find_model
+from ..models.board import MOST_CHANNELS
 from ..models.model import MOST_HIDDEN, save_model
 from ..search.budget import MOST_SIMULATIONS
 from .board_fitting import BoardLearner
@@ -108,11 +110,7 @@ class Trainer:
         self.also = [GameSource.of(spec) for spec in checks.several(also)]
         for source in self.also:
             self.state.latest.check_fits(source.load())
-        options = {"minutes": f"{self.total / 60:g}", "sims": simulations, "hidden": hidden}
-        given = [*options.items(), *(("also", each.spec) for each in self.also), ("seed", seed)]
-        words = [word for k, v in given if v is not None for word in (f"--{k}", str(v))]
-        words += ["--features"] * features
-        self.command = shlex.join(["uct", "train", game, *words, "--out", self.out.name])
+        self.origin = self._origin(hidden, features, seed)
         self.examples = self.out.parent / f"{self.out.name}.examples"
         self.elo_simulations = self.state.elo_simulations or self.simulations
         self.state.sources, self.state.elo_simulations = self.source.record(), self.elo_simulations
@@ -187,9 +185,12 @@ class Trainer:
             rated_search(self.game, each, 0).prepare()
 
     def _starting_point(self, hidden: int | None, features: bool, seed: int) -> Checkpoint:
-        is_board = isinstance(self.game, AreaDuel) and not features
+        is_board = isinstance(self.game, AreaDuel) and self.game.is_trusted and not features
+        is_board = is_board and not (self.champion or self.checkpoint.exists())
         units = (VECTOR_SIZE if is_board else DEFAULT_HIDDEN) if hidden is None else hidden
-        units = checks.whole("hidden", units, VECTOR_SIZE, MOST_HIDDEN)
+        units = checks.whole(
+            "hidden", units, VECTOR_SIZE, MOST_CHANNELS if is_board else MOST_HIDDEN
+        )
         if units % VECTOR_SIZE:
             raise ValueError(f"hidden must be a multiple of {VECTOR_SIZE}, not {units}")
         if self.checkpoint.exists():
@@ -203,6 +204,16 @@ class Trainer:
         if hidden not in (None, stored := state.latest.hidden):
             raise ValueError(f"the run in {self.out} has {stored} hidden units, not {hidden}")
         return state
+
+    def _origin(self, hidden: int | None, features: bool, seed: int | None) -> Header:
+        """For the model's file: the command that would make this run, and the toolkit's version."""
+        given = [("minutes", f"{self.total / 60:g}"), ("sims", self.simulations)]
+        given += [("hidden", hidden), *(("also", each.spec) for each in self.also), ("seed", seed)]
+        words = ["uct", "train", self.source.spec, *["--features"] * features]
+        for name, value in given:
+            words += [] if value is None else [f"--{name}", str(value)]
+        command = shlex.join([*words, "--out", self.out.name])
+        return {"command": command, "toolkit": version("uct-toolkit")}
 
     def _check_same_game(self, state: Checkpoint) -> None:
         if state.sources is not None:
@@ -262,9 +273,7 @@ class Trainer:
         is_best = gating is None or passes_gate(gating)
         if is_best or self.champion is None:
             self.champion = latest
-            save_model(
-                latest, self.out, {"command": self.command, "toolkit": version("uct-toolkit")}
-            )
+            save_model(latest, self.out, self.origin)
         match = MatchTask(
             self.source, rated_search, self.champion, None, (), self.elo_simulations, 0
         )
