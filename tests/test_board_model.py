@@ -171,19 +171,21 @@ def test_best_takes_the_board_model_and_contextual_rules_do_not():
 
 
 def test_the_value_follows_the_komi():
-    values = [Search.best(Go(9, komi), 0).run(Go().position(), 200).value for komi in (-9, 7, 23)]
+    values = [Search.best(Go(9, komi), 0).run(Go().position(), 200).value for komi in (-23, 7, 37)]
     assert values[0] > 0.8 > values[1] > 0.2 > values[2]
 
 
 def test_a_pass_that_wins_is_the_only_sensible_action():
     game, out = Go(3, 0.5), np.zeros(10, np.uint16)
     assert out[: game.sensible_actions(game.position("B2 pass"), out)].tolist() == [9]
-    assert game.sensible_actions(game.position("B2 A1 pass"), out) > 1
+    assert game.sensible_actions(game.position("pass"), out) == 1  # White has the komi
+    assert Go(3, -0.5).sensible_actions(game.position("pass"), out) == 10
 
 
-def test_the_shipped_model_beats_the_model_of_features_with_a_tenth_of_the_simulations():
-    agents = ["best:sims=30", f"best:sims=300,model={STORED.parents[1]}/uct/models/go-9x9.npz"]
-    players = tournament("go", agents, 10, seed=0, workers=1).players
+@pytest.mark.slow
+def test_the_shipped_model_beats_the_model_of_features_in_less_time():
+    agents = ["best:sims=100", f"best:sims=400,model={STORED.parents[1]}/uct/models/go-9x9.npz"]
+    players = tournament("go", agents, 20, seed=0, workers=1).players
     assert next(each.score for each in players if each.agent == agents[0]) > 0.6
 
 

@@ -128,11 +128,14 @@ class Go(AreaDuel[GoState]):
         return count + 1
 
     def sensible_actions(self, state: GoState, out: ActionBuffer) -> int:
-        """Nothing is better than a pass that ends the game, won."""
-        if state.passes and self.score(state) * (1 - 2 * state.player) > 0:
+        if self.wins_by_passing(state):
             out[0] = self.size * self.size
             return 1
         return self.list_actions(state, out)
+
+    def wins_by_passing(self, state: GoState) -> bool:
+        """Whether a pass would end the game, won with every stone counted as alive."""
+        return state.passes > 0 and self.score(state) * (1 - 2 * state.player) > 0
 
     def next_state(self, state: GoState, action: int) -> GoState:
         if action == self.size * self.size:

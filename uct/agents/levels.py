@@ -54,15 +54,15 @@ _TIC_TAC_TOE = (
     Strength(3000, Learner(haste=0.08, purpose=2)),
 )
 _GO = (
-    Strength(20, Learner(haste=0.97, oversight=0.9)),
-    Strength(45, Learner(haste=0.81, oversight=0.9)),
-    Strength(74, Learner(haste=0.585, oversight=0.9)),
-    Strength(106, Learner(haste=0.42, oversight=0.9)),
-    Strength(180, Learner(haste=0.255, oversight=0.9)),
-    Strength(325, Learner(haste=0.125, oversight=0.9)),
-    Strength(650, Learner(haste=0.045, oversight=0.9)),
-    Strength(1700),
-    Strength(8000),
+    Strength(2, Learner(haste=0.97, oversight=0.9)),
+    Strength(3, Learner(haste=0.76, oversight=0.9)),
+    Strength(5, Learner(haste=0.52, oversight=0.9)),
+    Strength(8, Learner(haste=0.33, oversight=0.9)),
+    Strength(14, Learner(haste=0.17, oversight=0.9)),
+    Strength(35, Learner(haste=0.06, oversight=0.9)),
+    Strength(140),
+    Strength(650),
+    Strength(3500),
 )
 # A plain Python game can be a thousand times slower than ours, so its levels differ in time too.
 _OTHER_GAMES = (

@@ -31,7 +31,8 @@ def choose_move(
     `points` is that komi, if it is already chosen.
     """
     points = dynamic_komi(game, state) if points is None else points
-    result = search(to_search(state, removes_dead, points))
+    # A search looks no further than a pass that wins, but dead stones may have to be taken first.
+    result = search(to_search(state, removes_dead or game.wins_by_passing(state), points))
     move = move_pass_or_resign(game, state, result, removes_dead, may_resign, points, playouts)
     return result, move, points
 
@@ -88,8 +89,8 @@ def move_pass_or_resign(
         return RESIGN
     if found.is_settled and (removes_dead or sign * found.margin <= min(lead, 0)):
         return "pass"  # there is nothing left to gain
-    if result.move == "pass" and lead > 0 and state.passes and not removes_dead:
-        return "pass"  # it ends the game, won
+    if game.wins_by_passing(state) and not removes_dead:
+        return "pass"
 
     legal = frozenset(game.actions(state)[:-1])
     result = _sparing(game, state, result, found)

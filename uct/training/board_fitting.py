@@ -15,7 +15,7 @@ from .fitting import CLIP, ModelLearner
 from .self_play import SelfPlayTask
 
 _BATCH, _REPLAYS = 128, 8  # an example is learnt from that often, on average
-_MOMENTUM, _WEIGHT_DECAY = 0.9, 0.1
+_MOMENTUM, _WEIGHT_DECAY, _STEPS_AVERAGED = 0.9, 0.1, 150
 _LAYER_RATE, _OTHER_RATE = 0.25, 2.0  # a weight's usual step, over the run's rate
 _SHARE_WITHOUT_MODEL = 0.03  # of a run
 _FIRST_MODEL_VALUE, _LAST_MODEL_VALUE = 0.5, 0.9
@@ -30,6 +30,7 @@ class BoardLearner(ModelLearner[BoardGames]):
         self._model, self._replay = model, BoardReplay(game, positions)
         self._others = MLP.around((model.embedding.copy(), model.biases.copy()))
         self._momentum = np.zeros_like(model.weights)
+        self._means = [each.copy() for each in (model.embedding, model.weights, model.biases)]
         self._is_new = not model.weights[-1].any() and not positions
 
     def adapted(self, task: SelfPlayTask, progress: float) -> SelfPlayTask:
@@ -55,9 +56,13 @@ class BoardLearner(ModelLearner[BoardGames]):
         weights = (1 - rate * _WEIGHT_DECAY) * model.weights - rate * change
         embedding, biases = (each.copy() for each in self._others.layers)
         self._model = BoardModel(model.game, embedding, weights, biases)
+        share = max(1 / (1 + self.steps / 10), 1 / _STEPS_AVERAGED)
+        for mean, latest in zip(self._means, (embedding, weights, biases), strict=True):
+            mean += share * (latest - mean)
 
     def model(self) -> BoardModel:
-        return self._model
+        """The mean of the latest steps' weights, which is free of much of their noise."""
+        return BoardModel(self._model.game, *(mean.copy() for mean in self._means))
 
     def save_examples(self, folder: Path) -> None:
         self._replay.save(folder)
