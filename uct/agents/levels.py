@@ -55,14 +55,14 @@ _TIC_TAC_TOE = (
 )
 _GO = (
     Strength(2, Learner(haste=0.97, oversight=0.9)),
-    Strength(3, Learner(haste=0.76, oversight=0.9)),
-    Strength(5, Learner(haste=0.52, oversight=0.9)),
+    Strength(3, Learner(haste=0.82, oversight=0.9)),
+    Strength(4, Learner(haste=0.64, oversight=0.9)),
+    Strength(5, Learner(haste=0.48, oversight=0.9)),
     Strength(8, Learner(haste=0.33, oversight=0.9)),
-    Strength(14, Learner(haste=0.17, oversight=0.9)),
-    Strength(35, Learner(haste=0.06, oversight=0.9)),
-    Strength(140),
-    Strength(650),
-    Strength(3500),
+    Strength(13, Learner(haste=0.19, oversight=0.9)),
+    Strength(23, Learner(haste=0.095, oversight=0.9)),
+    Strength(45, Learner(haste=0.035, oversight=0.9)),
+    Strength(110),
 )
 # A plain Python game can be a thousand times slower than ours, so its levels differ in time too.
 _OTHER_GAMES = (

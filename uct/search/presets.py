@@ -40,7 +40,7 @@ _WITH_MODEL: dict[str, Settings] = {
     "go": _GO | {"policy": PUCT(c=0.5), "model_weight": 0.2},
 }
 _BOARD_MODEL: Settings = {
-    **{"policy": PUCT(c=0.7), "model_weight": 0.5, "model_value": 0.75},
+    **{"policy": PUCT(c=0.5), "model_weight": 0.5, "model_value": 0.9},
     **{"expand_after": 0, "informed": True, "reuse": True},
 }
 _ANY_MODEL: Settings = {"policy": PUCT(c=1.0), "model_weight": 1}
