@@ -170,6 +170,11 @@ def test_best_takes_the_board_model_and_contextual_rules_do_not():
         Search.best(ConnectFour(), model=shipped())
 
 
+def test_best_leaves_the_board_model_out_where_it_does_not_go():
+    assert Search.best(Go(), evaluator=lambda batch: None)._options.model is None
+    assert isinstance(Search.best(Go(), policy=NeuralLinear())._options.model, GameModel)
+
+
 def test_the_value_follows_the_komi():
     values = [Search.best(Go(9, komi), 0).run(Go().position(), 200).value for komi in (-23, 7, 37)]
     assert values[0] > 0.8 > values[1] > 0.2 > values[2]

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import NamedTuple, TypeAlias
 
 from bandit_core import PUCT, UCB1, Exp3
+from bandit_core.contextual.rule import ContextualRule
 from bandit_core.support import checks
 from games import Game, PythonGame
 from games.adapters.simultaneous import SimultaneousGame
@@ -60,13 +61,12 @@ def strongest_settings(game: Game, model: object, c: object, given: Settings) ->
     is_ordinary = not (game.has_hidden_information or game.samples_actions)
     settings: Settings = {"model": model}
     if is_ordinary:
-        settings = _ANY_GAME | {"model": find_model(game, model, strongest=True)}
+        is_contextual = isinstance(given.get("policy"), ContextualRule)
+        settings = _ANY_GAME | {"model": find_model(game, model, strongest=not is_contextual)}
     if game.samples_actions:
         settings |= _for_sampled_actions(game, given)
     elif game.has_hidden_information:
         settings |= _for_hidden_information(game)
-    elif isinstance(settings["model"], BoardModel):
-        settings |= _BOARD_MODEL
     elif isinstance(settings["model"], ObservationModel):
         settings |= _OBSERVING | {"reuse": game.players > 1 and not game.horizon}
         # Self-play gives both settings, and makes a search for each task, so it skips the probe.
@@ -77,6 +77,8 @@ def strongest_settings(game: Game, model: object, c: object, given: Settings) ->
         is_plain_root = given.get("root", "policy") == "policy"
         settings = {"policy": PUCT(), "model": model, "batch": _BATCH, "solver": is_plain_root}
         settings["reuse"] = is_plain_root and not game.horizon
+    elif isinstance(settings["model"], BoardModel):
+        settings |= _BOARD_MODEL
     elif game.shares_one_point:
         name = game.name if game.is_trusted else ""
         own = (
