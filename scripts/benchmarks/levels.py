@@ -12,15 +12,15 @@ _LEAST_STEP, _MOST_STEP = 100, 300
 #: The games between each level, from the second on, and the one below. Strong levels cost the most.
 GAMES = {
     "connect-four": (1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 12),
-    "go": (200, 150, 150, 150, 120, 100, 70, 48, 16),
+    "go": (120, 120, 120, 100, 100, 100, 70, 48, 16),
 }
 # What the top level does in its second on the machine of docs/benchmarks.md. A count in place of
 # the clock gives the same games on any machine, however busy.
-_TOP_SIMULATIONS = {"connect-four": 250_000, "go": 60_000}
+_TOP_SIMULATIONS = {"connect-four": 250_000, "go": 30_000}
 # Each match has a seed that had no part in choosing the settings of its levels.
 _SEEDS = {
     "connect-four": (100, 100, 100, 100, 100, 200, 200, 200, 200),
-    "go": (500, 200, 200, 200, 200, 200, 200, 100, 100),
+    "go": (500, 200, 200, 700, 700, 700, 700, 700, 700),
 }
 
 

@@ -58,11 +58,11 @@ _GO = (
     Strength(3, Learner(haste=0.82, oversight=0.9)),
     Strength(4, Learner(haste=0.64, oversight=0.9)),
     Strength(5, Learner(haste=0.48, oversight=0.9)),
-    Strength(8, Learner(haste=0.33, oversight=0.9)),
-    Strength(13, Learner(haste=0.19, oversight=0.9)),
-    Strength(23, Learner(haste=0.095, oversight=0.9)),
-    Strength(45, Learner(haste=0.035, oversight=0.9)),
-    Strength(110),
+    Strength(9, Learner(haste=0.31, oversight=0.9)),
+    Strength(14, Learner(haste=0.18, oversight=0.9)),
+    Strength(24, Learner(haste=0.09, oversight=0.9)),
+    Strength(42, Learner(haste=0.045, oversight=0.9)),
+    Strength(90),
 )
 # A plain Python game can be a thousand times slower than ours, so its levels differ in time too.
 _OTHER_GAMES = (
