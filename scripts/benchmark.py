@@ -1,6 +1,6 @@
-"""Measure the toolkit beside its peers, on one thread, and print a Markdown table for each part.
+"""Measure the toolkit beside its peers, print a table for each part, and keep the results as JSON.
 
-pip install -e ".[benchmark]" && python scripts/benchmark.py [PART ...]
+pip install -e ".[benchmark]" && python scripts/benchmark.py --quick
 """
 
 import argparse
@@ -8,103 +8,115 @@ import importlib
 import inspect
 import os
 import sys
+import time
 from pathlib import Path
 
-from benchmarks.measure import Headings
+from benchmarks.tables import Table, tables_of
 
-USUAL_HEADINGS = ("work", "ours", "peer", "ratio", "target")
-PARTS = {
-    "speed": "search_speed",
-    "memory": "search_speed",
-    "tree-rules": "every_rule",
-    "flat-rules": "every_rule",
-    "rule-targets": "every_rule",
-    "environments": "environments",
-    "planning": "environments",
-    "commands": "interfaces",
+#: Each part is the function of that name in its module. Its parameters are named after options.
+MODULES = {
+    "search_speed": "speed memory overhead",
+    "every_rule": "tree-rules rule-ratios costly-rules flat-rules",
+    "search_strength": "strength",
+    "start_up": "start-up",
+    "interfaces": "command-start commands gtp cluster",
     "screen": "screen",
-    "gtp": "interfaces",
-    "cluster": "interfaces",
-    "strength": "search_strength",
-    "start-up": "start_up",
-    "bandit-speed": "bandits",
-    "bandit-regret": "bandits",
-    "small-sets": "bandits",
-    "images": "images",
-    "auto": "defaults",
-    "starvation": "defaults",
-    "coverage": "coverage",
-    "serving": "serving",
-    "tournaments": "tournaments",
-    "levels": "levels",
-    "accuracy": "strongest",
-    "threads": "strongest",
-    "against-openspiel": "strongest",
-    "gnu-go": "strongest",
-    "pachi": "strongest",
-    "tree-models": "learning",
-    "training": "learning",
-    "perfect": "learning",
-    "own-games": "own_games",
-    "one-line": "one_line",
-    "one-line-start": "one_line",
-    "plain-strength": "plain_games",
-    "plain-cores": "plain_games",
-    "mates": "plain_games",
-    "trained-games": "trained_games",
-    "hidden-speed": "cards",
-    "hidden-strength": "cards",
+    "environments": "environments planning cart-pole",
+    "own_games": "own-games",
+    "one_line": "one-line one-line-start",
+    "plain_games": "plain-strength plain-cores mates",
+    "trained_games": "trained-games",
+    "cards": "hidden-speed hidden-strength",
     "control": "control",
-    "networks": "networks",
-    "batch-strength": "networks",
+    "networks": "networks batch-strength",
+    "strongest": "accuracy against-openspiel threads",
+    "go_matches": "go-matches",
+    "enhancements": "enhancements",
+    "learning": "perfect tree-models training",
+    "levels": "levels",
+    "bandits": "bandit-speed bandit-regret small-sets",
+    "serving": "serving",
+    "defaults": "auto starvation",
+    "images": "images",
+    "coverage": "coverage",
+    "tournaments": "tournaments",
 }
+PARTS = {part: module for module, parts in MODULES.items() for part in parts.split()}
+QUICK = ["speed", "memory", "overhead", "cart-pole", "bandit-speed"]
+_OUT = Path("build/benchmarks.json")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=0, help="picks the positions and the games")
-    parser.add_argument("--mnist", help="the folder of MNIST's files; by default it is downloaded")
-    parser.add_argument("--fashion", help="the folder of Fashion-MNIST's files")
-    parser.add_argument(
-        "--data",
-        type=Path,
-        help="the folder of labelled Connect Four positions, and of mushroom.csv",
-    )
-    parser.add_argument("--weights", help="the file that examples/alpha_zero.py has saved")
-    parser.add_argument("--pachi", help="the command line that starts Pachi")
-    parser.add_argument("--pachi-seconds", type=float, default=0.5, help="our time against it")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
-        parser.error(f"unknown part {unknown.pop()}: choose from {', '.join(PARTS)}")
+    options = _options()
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"
-    all_met = [run_part(part, arguments) for part in arguments.parts or PARTS]
-    sys.exit(0 if all(all_met) else 1)
+    from benchmarks import results  # It loads NumPy, which reads those variables only once.
+
+    asked, is_complete = options.parts + QUICK * options.quick, True
+    results.store(options.out, {})  # A file that cannot be kept is refused before the long wait.
+    for part in dict.fromkeys(asked or PARTS):
+        print(f"\n## {part}\n", flush=True)
+        start = time.perf_counter()
+        if tables := _measure(part, options):
+            result = results.Result(results.this_machine(), options.seed, tables)
+            results.store(options.out, {part: result})
+            print(*(table.markdown() for table in tables), sep="\n\n")
+            print(f"\nIt took {time.perf_counter() - start:.0f} s, and is kept in {options.out}.")
+        is_complete &= bool(tables)
+    sys.exit(0 if is_complete or not asked else 1)
 
 
-def run_part(part: str, options: argparse.Namespace) -> bool:
-    print(f"\n## {part}")
-    all_met, has_headings = True, False
+def _measure(part: str, options: argparse.Namespace) -> list[Table]:
     try:
         module = importlib.import_module(f"benchmarks.{PARTS[part]}")
         measure = getattr(module, part.replace("-", "_"))
         wanted = {name: getattr(options, name) for name in inspect.signature(measure).parameters}
-        for row in measure(**wanted):
-            if isinstance(row, Headings) or not has_headings:
-                headings, has_headings = row if isinstance(row, Headings) else USUAL_HEADINGS, True
-                print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
-            if isinstance(row, Headings):
-                continue
-            *cells, met = row
-            print(f"| {' | '.join(cells)}{' MISSED' if met is False else ''} |", flush=True)
-            all_met &= met is not False
+        return tables_of(measure(**wanted))
     except ModuleNotFoundError as error:
         print(f"Not measured: {error.name} is not installed.")
     except FileNotFoundError as error:
         print(f"Not measured: it needs {error.filename or error}.")
-    return all_met
+    return []
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"by default all: {', '.join(PARTS)}")
+    add("--quick", action="store_true", help=f"a few minutes: {', '.join(QUICK)}")
+    add("--out", type=Path, default=_OUT, help=f"the file of results (default {_OUT})")
+    add("--seed", type=int, default=0, help="picks the positions and the games")
+    add("--seeds", type=int, default=3, help="how many seeds a row's spread is over (default 3)")
+
+    add = parser.add_argument_group("what some parts need").add_argument
+    add("--data", type=Path, help="the folder of labelled positions, and of mushroom.csv")
+    add("--mnist", help="the folder of MNIST's files; by default it is downloaded")
+    add("--fashion", help="the folder of Fashion-MNIST's files")
+    add("--weights", help="the file that examples/alpha_zero.py has saved")
+    add("--beside", nargs=2, metavar=("NAME", "FOLDER"), help="another release, for start-up")
+
+    add = parser.add_argument_group("go-matches: a row for each --match and --engine").add_argument
+    for option, what, explanation in [
+        ("--match", "FILE", "the opponent's name, and a file from `uct tournament --out`"),
+        ("--engine", "COMMAND", "an opponent's name, and the command line that starts it"),
+    ]:
+        add(option, nargs=2, action="append", default=[], metavar=("NAME", what), help=explanation)
+    add("--size", type=int, default=9, help="the board against an --engine (default 9)")
+    add("--seconds", type=float, default=0.5, help="our time for a move (default 0.5)")
+    add("--games", type=int, default=100, help="games against each (default 100)")
+
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()}: choose from {', '.join(PARTS)}")
+    if options.seed < 0 or options.seeds < 1:
+        parser.error("--seed must be at least 0, and --seeds at least 1")
+    return options
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (ValueError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -27,8 +27,8 @@ if __name__ == "__main__":
         print(f"\n| {game} | {' | '.join(budgets)} |\n|---|---|---|")
         for rule in RULES:
             pairs = [(with_budget(rule, b), with_budget(TUNED[game], b)) for b in budgets]
-            cells = [elo_lead(game, *pair, games, seed=2)[1] for pair in pairs]
+            cells = [str(elo_lead(game, *pair, games, seed=2)) for pair in pairs]
             print(f"| `{rule}` | {' | '.join(cells)} |", flush=True)
     for rival in DOUBTLESS:
-        lead = elo_lead("connect-four", "neural-linear:sims=500", rival, 1000, seed=2)[1]
+        lead = elo_lead("connect-four", "neural-linear:sims=500", rival, 1000, seed=2)
         print(f"`neural-linear:sims=500` leads `{rival}` by {lead}", flush=True)

@@ -1,1 +1,1 @@
-"""The parts of `benchmark.py`. Each yields rows that set our figure beside a peer's."""
+"""The parts of `benchmark.py`. Each is a function that yields the lines of its tables."""

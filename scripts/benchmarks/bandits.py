@@ -1,7 +1,6 @@
 """`Bandit` against river's, and the rules' regret."""
 
 import functools
-import statistics
 import time
 from collections.abc import Callable, Iterator
 
@@ -15,15 +14,17 @@ from bandit_core.experiments import Bernoulli, Labelled, Linear, regret, trial
 from bandit_core.support import specs
 
 from .measure import (
-    Headings,
-    Line,
-    Row,
-    limit_row,
-    mean_of,
-    plain_row,
     ratio_row,
     side_by_side,
     wall_seconds,
+)
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+    Row,
+    mean_of,
+    median_of,
 )
 
 _ARMS = list(range(10))
@@ -49,9 +50,9 @@ def bandit_speed(seed: int) -> Iterator[Row]:
     for rule, peer in peers.items():
         theirs = functools.partial(_river_step, peer, rewards)
         times = side_by_side(functools.partial(_our_step, rule(), rewards), theirs)
-        yield ratio_row(f"select + update, {rule.name}", *times, "µs", 4)
+        yield ratio_row(f"select + update, {rule.name}", times, "µs")
         times = side_by_side(functools.partial(_experiment_step, rule()), theirs)
-        yield ratio_row(f"a step of a regret experiment, {rule.name}", *times, "µs", 50)
+        yield ratio_row(f"a step of a regret experiment, {rule.name}", times, "µs")
 
     chunks = list(Linear(10, 20, shared=True).rounds(10_000, rng))
     contexts = np.concatenate([np.asarray(chunk.contexts) for chunk in chunks])
@@ -59,25 +60,22 @@ def bandit_speed(seed: int) -> Iterator[Row]:
     theirs = functools.partial(_river_step, river.LinUCBDisjoint, rewards[:1000], contexts)
     for name in (*_LINEAR, "kernel-linrel", "neural-linear"):
         times = side_by_side(functools.partial(_our_step, RULES[name](), rewards, contexts), theirs)
-        target = 20 if name in _LINEAR else None
-        yield ratio_row(f"select + update, 20 features, {name}", *times, "µs", target)
+        yield ratio_row(f"select + update, 20 features, {name}", times, "µs")
 
     code = "from bandit_core import *; Bandit(Thompson(), 10).select()"
     starts = [wall_seconds("-c", code) for _ in range(4)]
-    yield limit_row("import to first select, warm", statistics.median(starts[1:]), "s", 1)
+    yield Row("import to first select, warm", median_of(starts[1:], "s"))
 
 
-def bandit_regret(seed: int) -> Iterator[Row]:
-    rules = [specs.build(spec, "rule", RULES) for spec in (*_REFERENCE, "gittins")]
-    *results, gittins = regret(Bernoulli(), rules, 10_000, 1000, seed, workers=1)
-    for (spec, (known, error)), result in zip(_REFERENCE.items(), results, strict=True):
-        ours, our_error = result.regret[-1], result.regret_error[-1]
-        agrees = bool(abs(ours - known) <= 3 * np.hypot(error, our_error))
-        figures = f"{ours:.1f} ± {our_error:.1f}", f"{known} ± {error}"
-        yield Row(f"ten arms, {spec}", *figures, "", "within 3 errors", agrees)
-    ours, thompson = gittins.regret[-1], results[list(_REFERENCE).index("thompson")].regret[-1]
-    figure = f"{ours:.1f} ± {gittins.regret_error[-1]:.1f}"
-    yield Row("ten arms, gittins", figure, "", "", "at most Thompson's", bool(ours <= thompson))
+def bandit_regret(seed: int) -> Iterator[Line]:
+    names = [*_REFERENCE, "gittins"]
+    rules = [specs.build(spec, "rule", RULES) for spec in names]
+    results = regret(Bernoulli(), rules, 10_000, 1000, seed, workers=1)
+    yield Headings(["rule", "ours", "theirs"])
+    for spec, result in zip(names, results, strict=True):
+        ours = Figure(result.regret[-1], format=".1f", error=result.regret_error[-1])
+        known = _REFERENCE.get(spec)
+        yield f"`{spec}`", ours, Figure(known[0], format=".1f", error=known[1]) if known else ""
 
 
 def small_sets(seed: int) -> Iterator[Line]:
@@ -93,7 +91,7 @@ def small_sets(seed: int) -> Iterator[Line]:
         at_random = 1 - 1 / problem.arms
         ours = [[trial(problem, RULES[r](), s).regret * at_random for s in seeds] for r in names]
         setting, runs = best_runs(problem, seeds)
-        yield plain_row(name, *map(mean_of, [*ours, [run.regret for run in runs]]), str(setting))
+        yield name, *map(mean_of, [*ours, [run.regret for run in runs]]), str(setting)
 
 
 def _our_step(rule: Rule, rewards: list[list[float]], contexts: Floats | None = None) -> float:

@@ -9,7 +9,18 @@ import pyspiel
 from games.adapters.openspiel_library import drawn
 from uct import Search, make_game
 
-from .measure import EXAMPLES, Headings, Line, Row, cpu_seconds, plain_row, ratio_row, side_by_side
+from .measure import (
+    EXAMPLES,
+    cpu_seconds,
+    ratio_row,
+    side_by_side,
+)
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+    Row,
+)
 
 Player = Callable[[pyspiel.State], int]
 # Each game's simulations a move, its deals, and the peer's best constant in games against itself.
@@ -26,16 +37,17 @@ def peer_bot(simulations: int, constant: float, seed: int) -> pyspiel.ISMCTSBot:
 def hidden_speed(seed: int) -> Iterator[Row]:
     """A simulation from the first decision of a hand."""
     theirs = make_game("openspiel:leduc_poker")
-    for spec, target in (f"{EXAMPLES}/leduc.py:Leduc", 3), ("openspiel:leduc_poker", None):
+    sizes = {f"{EXAMPLES}/leduc.py:Leduc": (1000, 100_000), "openspiel:leduc_poker": (1000,)}
+    for spec, counts in sizes.items():
         game = make_game(spec)
         search, state = Search.best(game, seed), game.dealt_state(game.new_rng(seed))
         search.prepare()
-        for count in (1000, 100_000) if target else (1000,):
+        for count in counts:
             bot = peer_bot(count, _MATCHES["leduc_poker"][2], seed)
             their_state = theirs.dealt_state(theirs.new_rng(seed))
             times = side_by_side(_cost(search.run, state, count), _cost(bot.step, their_state))
-            work = f"{spec.removeprefix(f'{EXAMPLES}/')}, {count:,} simulations"
-            yield ratio_row(work, times[0] / count, times[1] / count, "µs", target)
+            work = f"`{spec.removeprefix(f'{EXAMPLES}/')}`, {count:,} simulations"
+            yield ratio_row(work, times.scaled(1 / count), "µs")
 
 
 def _cost(search: Callable[..., object], *arguments: object) -> Callable[[], float]:
@@ -43,12 +55,13 @@ def _cost(search: Callable[..., object], *arguments: object) -> Callable[[], flo
 
 
 def hidden_strength(seed: int) -> Iterator[Line]:
-    yield Headings(["game", "simulations", "deals", "our mean return, with its 95% interval"])
+    columns = "the peer's constant", "our mean return, with its 95% interval"
+    yield Headings(["game", "simulations", "deals", *columns])
     for name, (simulations, deals, constant) in _MATCHES.items():
         ours, bot = _our_player(name, simulations, seed), peer_bot(simulations, constant, seed)
         mean, margin = match(name, ours, bot.step, range(seed * deals, (seed + 1) * deals))
-        cells = f"openspiel:{name}", f"{simulations:,}", f"{deals:,}", f"{mean:+.3f} ± {margin:.3f}"
-        yield plain_row(*cells, met=mean + margin >= 0)
+        settings = f"`openspiel:{name}`", f"{simulations:,}", f"{deals:,}", f"{constant:g}"
+        yield *settings, Figure(mean, format="+.3f", error=margin)
 
 
 def _our_player(name: str, simulations: int, seed: int) -> Player:

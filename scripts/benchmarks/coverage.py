@@ -7,20 +7,23 @@ import numpy as np
 from bandit_core import Auto, Bandit
 from bandit_core.experiments import Bernoulli, Log, Problem, Sales, evaluate
 
-from .measure import Headings, Line, plain_row
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+)
 
 _ARMS, _ROWS, _LOGS, _TRUE_RUNS = 5, 5000, 100, 400
-_LEAST = 0.9
 _PROBLEMS = {
-    "coins": Bernoulli(np.linspace(0.3, 0.7, _ARMS)),
-    "rare clicks": Bernoulli(np.linspace(0.002, 0.01, _ARMS)),
-    "sales": Sales(np.linspace(0.01, 0.03, _ARMS).tolist(), spread=1),
+    "coins, 0.3 to 0.7": Bernoulli(np.linspace(0.3, 0.7, _ARMS)),
+    "clicks, 0.2% to 1%": Bernoulli(np.linspace(0.002, 0.01, _ARMS)),
+    "sales, 1% to 3%, lognormal": Sales(np.linspace(0.01, 0.03, _ARMS).tolist(), spread=1),
 }
 _SKEWED = 3.0 ** -np.arange(_ARMS)
 #: Each arm's fixed chance, or the floor of a bandit that learns.
 _LOGGERS = {
     "uniform": np.ones(_ARMS) / _ARMS,
-    "skewed": _SKEWED / _SKEWED.sum(),
+    "skewed, 81 to 1": _SKEWED / _SKEWED.sum(),
     "`auto`, `floor=0.05`": 0.05,
     "`auto`": 0.0,
 }
@@ -48,8 +51,7 @@ def coverage(seed: int) -> Iterator[Line]:
                 learner.append((*found.estimate[:3], learnt[(found.decisions or 1) - 1]))
             shares = [float(np.mean(tables)), _covered(fixed), _covered(learner)]
             told = float(np.mean([mean is not None for mean, *_ in fixed + learner]))
-            is_met = min(shares) >= _LEAST and (told == 1 or title == "`auto`")
-            yield plain_row(name, title, *(f"{x:.0%}" for x in (*shares, told)), met=is_met)
+            yield name, title, *(Figure(each, format=".0%") for each in (*shares, told))
 
 
 def _covered(results: list[tuple[float | None, float, float, float]]) -> float:

@@ -1,6 +1,5 @@
 """The rules' defaults on the problems of shops and sites: regret, and starved arms."""
 
-import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,16 +16,20 @@ from bandit_core.experiments import (
 )
 from bandit_core.support import specs
 
-from .measure import Headings, Line, mean_of, plain_row
+from .tables import (
+    Cell,
+    Headings,
+    Line,
+    mean_of,
+)
 
 _SEEDS, _PEER_SEEDS, _STARVATION_SEEDS = 30, 6, 100
-_MOST_BEHIND = 1.05
-#: The rule that was set by hand for each problem, and the most regret that Auto should have.
+#: The rule that was set by hand for each problem.
 _BY_HAND = {
-    "mushroom": ("linucb:normalise=false,ridge=1", 0.085),
-    "clicks": ("linucb:ridge=100", 0.25),
-    "revenue": ("linucb:ridge=100", 0.40),
-    "many arms": ("bayes-ucb:a=2,b=198,c=0.5", 0.65),
+    "mushroom": "linucb:normalise=false,ridge=1",
+    "clicks": "linucb:ridge=100",
+    "revenue": "linucb:ridge=100",
+    "many-arms": "bayes-ucb:a=2,b=198,c=0.5",
 }
 
 
@@ -35,18 +38,18 @@ def auto(seed: int, data: Path | None) -> Iterator[Line]:
     from .vowpal_wabbit import best_runs
 
     problems = _mushroom(data), Clicks(), Revenue(), ManyArms()
-    yield Headings(["problem", "`auto`", "`linucb`", "set by hand", "", "Vowpal Wabbit", ""])
-    for (name, (spec, most)), problem in zip(_BY_HAND.items(), problems, strict=True):
+    others = "set by hand", "that rule", "Vowpal Wabbit", "its best setting"
+    yield Headings(["problem", "`auto`", "`linucb`", *others])
+    for (name, spec), problem in zip(_BY_HAND.items(), problems, strict=True):
         ours, by_hand = (_regrets(problem, each, seed) for each in ("auto", spec))
-        linucb, peer = "", ["", ""]
+        linucb: Cell = ""
+        peer: Line = "", ""
         if problem.context_shape is not None:
             linucb = mean_of(_regrets(problem, "linucb", seed))
             count = _SEEDS if name == "mushroom" else _PEER_SEEDS
             setting, runs = best_runs(problem, range(seed, seed + count))
-            peer = [mean_of([run.share for run in runs]), str(setting)]
-        is_met = statistics.mean(ours) <= min(most, _MOST_BEHIND * statistics.mean(by_hand))
-        cells = mean_of(ours), linucb, mean_of(by_hand), f"`{spec}`", *peer
-        yield plain_row(name, *cells, met=is_met)
+            peer = mean_of([run.share for run in runs]), str(setting)
+        yield f"`{name}`", mean_of(ours), linucb, mean_of(by_hand), f"`{spec}`", *peer
 
 
 def starvation(seed: int, data: Path | None) -> Iterator[Line]:
@@ -55,7 +58,7 @@ def starvation(seed: int, data: Path | None) -> Iterator[Line]:
     yield Headings(["runs starved", *problems])
     contextual = [name for name, rule in RULES.items() if rule.takes_context]
     for name in ("gaussian-thompson", *contextual):
-        rule, cells, is_met = RULES[name](), [], True
+        rule, cells = RULES[name](), []
         for title, problem in problems.items():
             if name not in contextual and title != "sales":
                 cells.append("")
@@ -63,8 +66,7 @@ def starvation(seed: int, data: Path | None) -> Iterator[Line]:
             runs = _runs_for(rule, title)
             starved = sum(trial(problem, rule, seed + run).is_starved for run in range(runs))
             cells.append(f"{starved} of {runs}")
-            is_met &= starved <= (runs // 100 if title == "sales" else 0)
-        yield plain_row(f"`{name}`", *cells, met=is_met)
+        yield f"`{name}`", *cells
 
 
 def _runs_for(rule: Rule, title: str) -> int:

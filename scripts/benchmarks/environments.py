@@ -1,7 +1,9 @@
 """Gymnasium: a step of each of our environments, and planning in other people's."""
 
 import random
+import time
 from collections.abc import Iterator
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -10,7 +12,20 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 from bandit_core.experiments import make_environment
 from uct.planning import Planner
 
-from .measure import Headings, Line, cpu_seconds, figures, plain_row, ratio_row, side_by_side
+from .measure import (
+    Comparison,
+    cpu_seconds,
+    over_seeds,
+    ratio_row,
+    side_by_side,
+)
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+    figures,
+    listed,
+)
 
 _STEPS = 2000
 _GAMES: list[tuple[str, str, dict[str, int]]] = [
@@ -24,7 +39,7 @@ def environments(seed: int, mnist: str | None) -> Iterator[Line]:
     for name, peers_name, settings in _GAMES:
         times = _both_steps(name, peers_name, settings, seed)
         work = " ".join([f"{name}-v0", *(f"{size}x{size}" for size in settings.values())])
-        yield ratio_row(f"{work}, a move and its reply", *times, "µs", 2)
+        yield ratio_row(f"{work}, a move and its reply", times, "µs")
 
     rng, sizes = np.random.default_rng(seed), (2, 10, 100)
     problems: dict[str, list[dict[str, object]]] = {
@@ -37,12 +52,12 @@ def environments(seed: int, mnist: str | None) -> Iterator[Line]:
         ],
         **({"MNIST": [{"data": mnist}]} if mnist else {}),
     }
-    yield Headings(["bandit environment", f"µs a step, {figures(sizes)} arms"])
+    yield Headings(["bandit environment", f"µs a step, {listed(sizes)} arms"])
     for name, sized in problems.items():
-        yield plain_row(f"{name}-v0", figures(_bandit_step(name, each, seed) for each in sized))
+        yield f"{name}-v0", figures(_bandit_step(name, each, seed) for each in sized)
 
 
-def _both_steps(name: str, peers: str, settings: dict[str, int], seed: int) -> tuple[float, float]:
+def _both_steps(name: str, peers: str, settings: dict[str, int], seed: int) -> Comparison:
     """Against OpenSpiel's own environment for agents. Both choose at random among legal moves."""
     from open_spiel.python import rl_environment
 
@@ -94,7 +109,39 @@ def planning(seed: int) -> Iterator[Line]:
         env, sizes = make_environment(name, settings), (usual // 10, usual, usual * 10)
         env.reset(seed=seed)
         each = figures(_plan(env, size, seed) for size in sizes)
-        yield plain_row(label, figures(sizes), each, figures([_own_step(env.unwrapped)]))
+        yield label, listed(sizes), each, Figure(_own_step(env.unwrapped))
+
+
+def cart_pole(seed: int, seeds: int) -> Iterator[Line]:
+    """The planner's time, against the part of it that is spent in the environment's own `step`."""
+    yield Headings(["CartPole", "inside `step`", "in all", "ratio"])
+    for simulations in 100, 1000:
+        each_seed = range(seed * seeds, (seed + 1) * seeds)
+        costs = over_seeds(_inside_and_whole(simulations, each) for each in each_seed)
+        yield ratio_row(f"a simulation, of {simulations:,}", costs, "µs", decimals=2)
+
+
+def _inside_and_whole(simulations: int, seed: int) -> Comparison:
+    """Both are wall time from the same searches. Reading the clock counts against the planner."""
+    env = make_environment("CartPole-v1", {})
+    env.reset(seed=seed)
+    kind, inside = type(env.unwrapped), 0.0
+    step, clock = kind.step, time.perf_counter
+
+    def timed_step(self: gymnasium.Env, action: int) -> object:
+        nonlocal inside
+        start = clock()
+        result = step(self, action)
+        inside += clock() - start
+        return result
+
+    with mock.patch.object(kind, "step", timed_step):
+        planner = Planner(env, f"best:sims={simulations}", seed=seed)
+        planner.prepare()
+        inside, start, done = 0.0, clock(), 0
+        while done < 1000:
+            done += planner.think().simulations
+        return Comparison(inside, clock() - start).scaled(1e6 / done)
 
 
 def _plan(env: gymnasium.Env, simulations: int, seed: int) -> float:

@@ -22,16 +22,21 @@ from uct import make_agent
 
 from .measure import (
     EXAMPLES,
-    Headings,
-    Line,
+    Comparison,
     cpu_seconds,
-    figures,
-    plain_row,
+    over_seeds,
     ratio_row,
     side_by_side,
 )
 from .openspiel import peer_bot, peer_state
 from .search_speed import mid_game
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+    figures,
+    listed,
+)
 
 _GAMES: list[tuple[Game, int, int]] = [  # moves into the game, and the usual simulations
     (TicTacToe(), 1, 1000),
@@ -49,7 +54,7 @@ def tree_rules(seed: int) -> Iterator[Line]:
         (game, mid_game(game, moves, rng), (usual // 10, usual, usual * 10))
         for game, moves, usual in _GAMES
     ]
-    yield Headings(["ns a simulation", *(f"{g.name}, {figures(n)}" for g, _, n in work)])
+    yield Headings(["ns a simulation", *(f"{g.name}, {listed(n)}" for g, _, n in work)])
     in_trees = [name for name, rule in RULES.items() if getattr(rule, "works_in_tree", True)]
     for name in ["OpenSpiel", *in_trees, "flat"]:
         timer = _peers_seconds if name == "OpenSpiel" else functools.partial(_our_seconds, name)
@@ -57,10 +62,10 @@ def tree_rules(seed: int) -> Iterator[Line]:
             figures(1e9 * timer(game, actions, n, seed) / n for n in sizes)
             for game, actions, sizes in work
         ]
-        yield plain_row(name, *cells)
+        yield name if name == "OpenSpiel" else f"`{name}`", *cells
 
 
-def rule_targets(seed: int) -> Iterator[Line]:
+def rule_ratios(seed: int) -> Iterator[Line]:
     """Each rule against OpenSpiel, and the manual's own UCB1 against ours, in Connect Four."""
     game, moves, simulations = _GAMES[1]
     rng = random.Random(seed)
@@ -75,9 +80,24 @@ def rule_targets(seed: int) -> Iterator[Line]:
 
     for name in _FLAT:
         times = side_by_side(ours(name), timer(_peers_seconds), rounds=1)
-        yield ratio_row(f"{name}, against OpenSpiel", *times, "ns", 8)
+        yield ratio_row(f"`{name}`", times, "ns")
     times = side_by_side(ours(f"{EXAMPLES / 'own_rules.py'}:MyUCB"), ours("ucb1"), rounds=9)
-    yield ratio_row("a user's UCB1, against ours", *times, "ns", 0.91)
+    yield ratio_row("a user's UCB1, against ours", times, "ns")
+
+
+def costly_rules(seed: int, seeds: int) -> Iterator[Line]:
+    """Thompson sampling and KL-UCB against OpenSpiel, from a position for each seed."""
+    (game, moves, usual), rng = _GAMES[1], random.Random(seed)
+    positions = list(enumerate([mid_game(game, moves, rng) for _ in range(seeds)], seed * seeds))
+    for name, simulations in itertools.product(("thompson", "kl-ucb"), (usual, usual * 10)):
+        costs = over_seeds(
+            Comparison(
+                _our_seconds(name, game, actions, simulations, each),
+                _peers_seconds(game, actions, simulations, each),
+            )
+            for each, actions in positions
+        )
+        yield ratio_row(f"`{name}`, {simulations:,}", costs.scaled(1e9 / simulations), "ns")
 
 
 def _our_seconds(name: str, game: Game, actions: list[int], simulations: int, seed: int) -> float:
@@ -100,13 +120,13 @@ def flat_rules(seed: int) -> Iterator[Line]:
         "gaussian": [Gaussian(rng.normal(size=arms)) for arms in _ARMS],
     }
     calls = "`select` and `update`", "with `available`"
-    yield Headings([f"µs a step, {figures(_ARMS)} arms", *problems, *calls])
+    yield Headings([f"µs a step, {listed(_ARMS)} arms", *problems, *calls])
     for name in _FLAT:
         cells = _experiments(RULES[name](), problems, 100_000, seed)
         for is_limited in (False, True):
             each = (_by_hand(RULES[name](), p, is_limited, seed) for p in problems["bernoulli"])
             cells.append(figures(each))
-        yield plain_row(name, *cells)
+        yield f"`{name}`", *cells
 
     labels = rng.integers(10, size=2000)
     problems = {
@@ -117,15 +137,15 @@ def flat_rules(seed: int) -> Iterator[Line]:
             for size in _FEATURES
         ],
     }
-    yield Headings([f"µs a step, 10 arms, {figures(_FEATURES)} features", *problems, calls[0]])
+    yield Headings([f"µs a step, 10 arms, {listed(_FEATURES)} features", *problems, calls[0]])
     for name in _CONTEXTUAL:
         by_hand = figures(_by_hand(RULES[name](), p, False, seed) for p in problems["non-linear"])
-        yield plain_row(name, *_experiments(RULES[name](), problems, 2000, seed), by_hand)
+        yield f"`{name}`", *_experiments(RULES[name](), problems, 2000, seed), by_hand
 
 
 def _experiments(
     rule: Rule, problems: dict[str, list[Problem]], steps: int, seed: int
-) -> list[str]:
+) -> list[list[Figure]]:
     def microseconds(problem: Problem) -> float:
         regret(problem, [rule], 50, 1, seed, workers=1)
         return 1e6 * cpu_seconds(lambda: regret(problem, [rule], steps, 1, seed, workers=1)) / steps

@@ -8,10 +8,13 @@ import numpy as np
 from bandit_core import Bandit, NeuralLinear
 from bandit_core.experiments import MNIST
 
-from .measure import Headings, Line, mean_of, plain_row
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+    mean_of,
+)
 from .vowpal_wabbit import best_runs
-
-_MOST_REGRET = {"MNIST": 0.074, "MNIST sorted by label": 0.08}
 
 
 def images(seed: int, mnist: str | None, fashion: str | None) -> Iterator[Line]:
@@ -19,14 +22,15 @@ def images(seed: int, mnist: str | None, fashion: str | None) -> Iterator[Line]:
     problems |= {"Fashion-MNIST": MNIST(fashion)} if fashion else {}
     seeds = range(seed, seed + 3)
     _play(problems["MNIST"], seed, steps=40)
-    yield Headings(["data", "ours", "Vowpal Wabbit", "CPU seconds, each", "its best setting"])
+    yield Headings(
+        ["data", "`neural-linear`", "Vowpal Wabbit", "CPU seconds, each", "its best setting"]
+    )
     for name, problem in problems.items():
         ours, seconds = zip(*(_play(problem, each) for each in seeds), strict=True)
         setting, runs = best_runs(problem, seeds)
         peer, _, peer_seconds = zip(*runs, strict=True)
-        times = f"{np.mean(seconds):.1f} / {np.mean(peer_seconds):.1f}"
-        is_met = bool(np.mean(ours) <= _MOST_REGRET[name]) if name in _MOST_REGRET else None
-        yield plain_row(name, mean_of(ours), mean_of(peer), times, str(setting), met=is_met)
+        times = [Figure(float(np.mean(each)), format=".1f") for each in (seconds, peer_seconds)]
+        yield name, mean_of(ours), mean_of(peer), times, str(setting)
 
 
 def _play(problem: MNIST, seed: int, steps: int = 20_480) -> tuple[float, float]:

@@ -12,30 +12,45 @@ from uct import Search
 from uct.arena import tournament
 from uct.training import Trainer
 
-from .measure import Row
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+    Row,
+    elo,
+    share,
+)
 
 _FOUR, _GO = "ucb1:c=0.5", "ucb1:c=0.25"  # each the best of those tried at such budgets
 TUNED = {"connect-four": _FOUR, "go": _GO}
 _PERFECT_GAMES = 20
+_HEADINGS = Headings(["work", "ours", "peer", "lead"])
 
 
-def tree_models(seed: int) -> Iterator[Row]:
+def tree_models(seed: int) -> Iterator[Line]:
     matches = [
-        ("connect-four", "neural-linear:time=0.005", f"{_FOUR},time=0.005", 400, 200),
-        ("go", "neural-linear:time=0.01", f"{_GO},time=0.01", 60, 100),
-        ("connect-four", "linrel:sims=2000", f"{_FOUR},sims=2000", 600, 50),
+        ("connect-four", "neural-linear:time=0.005", f"{_FOUR},time=0.005", 400),
+        ("go", "neural-linear:time=0.01", f"{_GO},time=0.01", 60),
+        ("connect-four", "linrel:sims=2000", f"{_FOUR},sims=2000", 600),
     ]
-    for game, ours, peer, games, target in matches:
-        yield elo_row(game, ours, peer, games, seed, target)
+    yield _HEADINGS
+    for game, ours, peer, games in matches:
+        yield (
+            f"{game}, {games} games",
+            f"`{ours}`",
+            f"`{peer}`",
+            elo_lead(game, ours, peer, games, seed),
+        )
 
 
-def training(seed: int) -> Iterator[Row]:
+def training(seed: int) -> Iterator[Line]:
+    ours, peer = "neural-linear:time=0.005", f"{_FOUR},time=0.005"
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "model.npz")
         Trainer("connect-four", 5, file, seed=seed).run()
-        agents = f"neural-linear:time=0.005,model={file}", f"{_FOUR},time=0.005"
-        row = elo_row("connect-four", *agents, 400, seed, 0)
-    yield row._replace(work="connect-four, five minutes of training, 400 games")
+        lead = elo_lead("connect-four", f"{ours},model={file}", peer, 400, seed)
+    yield _HEADINGS
+    yield "connect-four, five minutes of training, 400 games", f"`{ours}`", f"`{peer}`", lead
 
 
 def perfect(seed: int) -> Iterator[Row]:
@@ -43,23 +58,16 @@ def perfect(seed: int) -> Iterator[Row]:
 
     with ProcessPoolExecutor() as pool:
         seeds = range(seed * _PERFECT_GAMES, (seed + 1) * _PERFECT_GAMES)
-        share = statistics.mean(pool.map(_beats_perfect_play, seeds))
-    work = f"connect-four, first at 1 s against perfect play, {_PERFECT_GAMES} games"
-    yield Row(work, f"{share:.0%} won", "", "", "90%", share >= 0.9)
+        won = statistics.mean(pool.map(_beats_perfect_play, seeds))
+    work = f"connect-four, games won of {_PERFECT_GAMES}, first at 1 s against perfect play"
+    yield Row(work, share(won))
 
 
-def elo_lead(game: str, ours: str, peer: str, games: int, seed: int) -> tuple[float, str]:
-    """By how much the first agent leads, and that as text with its 95% interval."""
-    player = tournament(game, [ours, peer], games, seed=seed).players[0]
-    lead, low, high = (2 * (elo or 0) for elo in (player.elo, player.elo_low, player.elo_high))
-    return lead, f"{lead:+.0f} ({low:+.0f} to {high:+.0f})"
-
-
-def elo_row(game: str, ours: str, peer: str, games: int, seed: int, target: float) -> Row:
-    lead, text = elo_lead(game, ours, peer, games, seed)
-    return Row(
-        f"{game}, {games} games", f"`{ours}`", f"`{peer}`", text, f"{target:+}", lead > target
-    )
+def elo_lead(game: str, ours: str, peer: str, games: int, seed: int) -> Figure:
+    """By how much the first agent leads, with its 95% interval."""
+    lead = tournament(game, [ours, peer], games, seed=seed).lead
+    assert lead is not None
+    return elo(*lead)
 
 
 def _beats_perfect_play(seed: int) -> bool:

@@ -6,15 +6,19 @@ from pathlib import Path
 from uct.agents.levels import TOP_LEVEL, level_spec
 from uct.arena import tournament
 
-from .measure import Headings, Line, plain_row
+from .tables import (
+    Headings,
+    Line,
+    elo,
+    share,
+)
 
-_LEAST_STEP, _MOST_STEP = 100, 300
 #: The games between each level, from the second on, and the one below. Strong levels cost the most.
 GAMES = {
     "connect-four": (1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 12),
     "go": (120, 120, 120, 100, 100, 100, 70, 48, 16),
 }
-# What the top level does in its second on the machine of docs/benchmarks.md. A count in place of
+# What the top level does in its second on an AMD Zen 5. A count in place of
 # the clock gives the same games on any machine, however busy.
 _TOP_SIMULATIONS = {"connect-four": 250_000, "go": 30_000}
 # Each match has a seed that had no part in choosing the settings of its levels.
@@ -38,6 +42,5 @@ def step(game: str, number: int, games: int, seed: int, out: Path | None = None)
     seed += _SEEDS[game][number - 2]
     standings = tournament(game, agents, games, seed=seed, out=out, workers=1)
     score = next(player.score or 0 for player in standings.players if player.agent == agents[0])
-    lead = standings.lead
-    met = score > 0.5 and lead is not None and _LEAST_STEP <= abs(lead.elo) <= _MOST_STEP
-    return plain_row(game, str(number), f"{games:,}", f"{score:.0%}", str(lead), met=met)
+    assert standings.lead is not None
+    return game, str(number), f"{games:,}", share(score), elo(*standings.lead)

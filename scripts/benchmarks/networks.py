@@ -13,15 +13,22 @@ from bandit_core import PUCT
 from games import ConnectFour
 from uct import Batch, Search
 
-from .measure import Row, cpu_seconds, ratio_row, side_by_side
+from .measure import (
+    cpu_seconds,
+    ratio_row,
+    side_by_side,
+)
+from .tables import (
+    Row,
+    elo,
+)
 
 _GAME, _SIZES = ConnectFour(), (84, 128, 128, 8)
-# Positions, simulations, batch, root, and the least ratio.
-_WORK = [
-    (1, 800, 1, "policy", 4),
-    (1, 800, 16, "policy", 15),
-    (256, 32, 1, "gumbel", 2),
-    (256, 200, 1, "policy", 8),
+_WORK = [  # positions, simulations, batch and root
+    (1, 800, 1, "policy"),
+    (1, 800, 16, "policy"),
+    (256, 32, 1, "gumbel"),
+    (256, 200, 1, "policy"),
 ]
 Floats = NDArray[np.float32]
 
@@ -35,19 +42,16 @@ def networks(seed: int) -> Iterator[Row]:
         layers = [
             (rng.normal(0, a**-0.5, (a, b)).astype("f4"), np.zeros(b, "f4")) for a, b in shapes
         ]
-        for count, simulations, batch, root, target in _WORK:
+        for count, simulations, batch, root in _WORK:
             openings = rng.integers(7, size=(count, 4))
             ours = _ours(layers, openings, simulations, batch, root)
             theirs = _theirs(layers, openings, simulations, root)
             ours(), theirs()
             timers = [functools.partial(cpu_seconds, each, 0.2) for each in (ours, theirs)]
             times = side_by_side(timers[0], timers[1])
-            work = f"{count} x {simulations} simulations, " + (
-                "Gumbel" if root == "gumbel" else "PUCT"
-            )
-            work += f", batch of {batch}" * (count == 1)
-            mine, peer = (each * 1e6 / (count * simulations) for each in times)
-            yield ratio_row(work, mine, peer, "µs", target)
+            work = f"{count} x {simulations}, {'Gumbel' if root == 'gumbel' else 'PUCT'}"
+            work += f", a batch of {batch}" * (count == 1)
+            yield ratio_row(work, times.scaled(1e6 / (count * simulations)), "µs")
     finally:
         os.sched_setaffinity(0, cores)
 
@@ -74,11 +78,8 @@ def batch_strength(seed: int, weights: str | None) -> Iterator[Row]:
             scores.append(outcome[side])
     pairs, score = np.reshape(scores, (-1, 2)).mean(1), statistics.mean(scores)
     margin = 1.96 * pairs.std() / len(pairs) ** 0.5
-    elo, low, high = (400 * np.log10(s / (1 - s)) for s in (score, score - margin, score + margin))
-    work = "a batch of 16 against one of 1, 400 games at 800 simulations"
-    yield Row(
-        work, f"{elo:+.0f} Elo ({low:+.0f} to {high:+.0f})", "", "", "-30 or more", elo >= -30
-    )
+    lead = elo(*(400 * np.log10(s / (1 - s)) for s in (score, score - margin, score + margin)))
+    yield Row("Elo of a batch of 16 against one of 1, 400 games at 800 simulations", lead)
 
 
 def _network(layers: list[tuple[Floats, Floats]], batch: Batch) -> tuple[Floats, Floats]:

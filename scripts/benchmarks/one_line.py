@@ -12,30 +12,48 @@ import games
 from bandit_core import UCB1
 from uct import Search
 
-from .measure import EXAMPLES, Row, cpu_seconds, ratio_row, side_by_side, wall_seconds
+from .measure import (
+    EXAMPLES,
+    cpu_seconds,
+    ratio_row,
+    side_by_side,
+    wall_seconds,
+)
 from .openspiel import peer_bot
+from .tables import (
+    Figure,
+    Row,
+)
 
 _SIMULATIONS, _INTERPRETED_SIMULATIONS = 2000, 50
-_OTHELLOS = [("othello_numpy.py", "Othello", 50), ("othello_numpy.py", "OthelloWithLists", 20)]
-_OTHERS = [("clobber.py", "Clobber"), ("nim.py", "Nim"), ("pig.py", "Pig")]
+_OTHELLOS = {
+    "Othello on arrays": ("othello_numpy.py", "Othello"),
+    "Othello on lists": ("othello_numpy.py", "OthelloWithLists"),
+    "Othello in place": ("othello_mutable.py", "Othello"),
+}
+_EXAMPLES = "Clobber", "Nim", "Pig", "Breakthrough"
+_BREAKTHROUGHS = {
+    "Breakthrough": "CompiledBreakthrough",
+    "Breakthrough as a `Duel`": "BitBreakthrough",
+}
 _Cost = Callable[[], float]
 
 
 def one_line(seed: int, data: Path | None) -> Iterator[Row]:
     """A simulation of textbook UCT from the start. The Othellos are in `cases`, beside `data`."""
-    rows = [(EXAMPLES / file, name, None) for file, name in _OTHERS]
     if data and (cases := data.resolve().with_name("cases")).is_dir():
-        for file, name, target in [*_OTHELLOS, ("othello_mutable.py", "Othello", None)]:
-            yield _against_interpreter(cases / file, name, target, seed)
-        compiled = _ours(games.compiled(_class_in(cases / _OTHELLOS[0][0], "Othello"))(), seed)
+        for label, (file, name) in _OTHELLOS.items():
+            yield _against_interpreter(label, cases / file, name, seed)
+        compiled = _ours(games.compiled(_class_in(cases / "othello_numpy.py", "Othello"))(), seed)
         times = side_by_side(compiled, _peer("othello", seed))
-        yield ratio_row("othello_numpy.py:Othello, against OpenSpiel", *times, "µs", 2)
-    for path, name, target in [*rows, (EXAMPLES / "breakthrough.py", "Breakthrough", None)]:
-        yield _against_interpreter(path, name, target, seed)
-    for name in ("CompiledBreakthrough", "BitBreakthrough"):
+        yield ratio_row("Othello on arrays, against OpenSpiel's C++", times, "µs")
+    for name in _EXAMPLES:
+        file = f"{name.lower()}.py"
+        yield _against_interpreter(f"`examples/{file}`", EXAMPLES / file, name, seed)
+    for label, name in _BREAKTHROUGHS.items():
         ours = _ours(_class_in(EXAMPLES / "breakthrough.py", name)(), seed)
         times = side_by_side(ours, _peer("breakthrough", seed))
-        yield ratio_row(f"breakthrough.py:{name}, against OpenSpiel", *times, "µs", 2)
+        yield ratio_row(f"{label}, against OpenSpiel's C++", times, "µs")
 
 
 def one_line_start(seed: int) -> Iterator[Row]:
@@ -47,18 +65,18 @@ def one_line_start(seed: int) -> Iterator[Row]:
         for work, source in ("an empty cache", text), ("an edit", edited), ("no change", edited):
             file.write_text(source, encoding="utf-8")
             seconds = wall_seconds("-m", "uct", "analyze", spec, "--agent", "ucb1:sims=1", env=env)
-            yield Row(f"the first result after {work}", f"{seconds:.1f} s", "", "", "", None)
+            yield Row(f"the first result after {work}", Figure(seconds, "s", ".1f"))
 
 
 def _class_in(path: Path, name: str) -> type:
     return runpy.run_path(str(path))[name]
 
 
-def _against_interpreter(path: Path, name: str, target: float | None, seed: int) -> Row:
+def _against_interpreter(label: str, path: Path, name: str, seed: int) -> Row:
     compiled, plain = games.compiled(_class_in(path, name))(), _class_in(path, name)()
     simulations = _INTERPRETED_SIMULATIONS if name.startswith("Othello") else _SIMULATIONS
     times = side_by_side(_ours(compiled, seed), _ours(plain, seed, simulations))
-    return ratio_row(f"{path.name}:{name}, against the interpreter", *times, "µs", target)
+    return ratio_row(f"{label}, against the interpreter", times, "µs")
 
 
 def _ours(game: object, seed: int, simulations: int = _SIMULATIONS) -> _Cost:

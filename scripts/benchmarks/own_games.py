@@ -13,10 +13,18 @@ from games import PythonGame
 from games.game import AnyRules, AnyState
 from uct import Search, make_game
 
-from .measure import EXAMPLES, Row, cpu_seconds, limit_row, ratio_row, side_by_side
+from .measure import (
+    EXAMPLES,
+    cpu_seconds,
+    ratio_row,
+    side_by_side,
+)
 from .openspiel import peer_bot
+from .tables import (
+    Figure,
+    Row,
+)
 
-# Clobber's own methods take most of either search's time, so no search could be 3x as fast on it.
 _PLAIN = [("clobber.py:Clobber", 1000), ("nim.py:Nim", 20_000), ("nim.py:Nim:stones=41", 2000)]
 _Call = tuple[Callable[..., object], tuple[object, ...]]
 
@@ -44,22 +52,22 @@ def _plain(spec: str, simulations: int, seed: int) -> Iterator[Row]:
         state = _PeerState(game.rules, start)
         return cpu_seconds(lambda: bot.mcts_search(state)) * 1e6 / simulations
 
-    yield ratio_row(f"{spec}, {simulations:,}", *side_by_side(ours, peer), "µs", 3)
+    yield ratio_row(f"{spec}, {simulations:,}", side_by_side(ours, peer), "µs")
     calls = _calls_of_a_search(game.rules, simulations, seed)
-    whole, theirs = side_by_side(ours, lambda: _seconds_to_repeat(calls) * 1e6 / simulations)
-    yield limit_row("of that, outside the game's own methods", whole - theirs, "µs", 10)
+    whole, theirs, _ = side_by_side(ours, lambda: _seconds_to_repeat(calls) * 1e6 / simulations)
+    yield Row("of that, outside the game's own methods", Figure(whole - theirs, "µs"))
 
 
 def _compiled(simulations: int, seed: int) -> Row:
     game = make_game(f"{EXAMPLES}/clobber.py:CompiledClobber")
     state, start = pyspiel.load_game("clobber").new_initial_state(), game.initial_state()
     Search(game).prepare()
-    ours, peer = side_by_side(
+    times = side_by_side(
         lambda: cpu_seconds(lambda: Search(game, UCB1(1), seed).run(start, simulations)),
         lambda: cpu_seconds(lambda: peer_bot(state, simulations, seed).mcts_search(state)),
     )
     work, each = f"clobber.py:CompiledClobber, {simulations:,}", 1e9 / simulations
-    return ratio_row(work, ours * each, peer * each, "ns", 10)
+    return ratio_row(work, times.scaled(each), "ns")
 
 
 class _PeerState:

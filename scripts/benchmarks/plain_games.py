@@ -11,8 +11,16 @@ import pyspiel
 from uct import Search, make_game
 from uct.arena import tournament
 
-from .measure import EXAMPLES, Row, side_by_side
+from .measure import (
+    EXAMPLES,
+    side_by_side,
+)
 from .openspiel import peer_bot
+from .tables import (
+    Figure,
+    Row,
+    share,
+)
 
 _MATES, _MOST_SIMULATIONS = 10, 100_000
 
@@ -36,9 +44,9 @@ def plain_cores(seed: int) -> Iterator[Row]:
 
     for search in one, two:
         search.prepare()
-    ours, alone = side_by_side(lambda: count(two), lambda: count(one))
+    ours, alone, _ = side_by_side(lambda: count(two), lambda: count(one))
     work, ratio = f"{spec}, simulations in 0.5 s on two cores and on one", ours / alone
-    yield Row(work, f"{ours:,.0f}", f"{alone:,.0f}", f"{ratio:.2f}x", "1.7x", ratio >= 1.7)
+    yield Row(work, Figure(ours), Figure(alone), Figure(ratio, "x", ".1f"))
     agents = ["best:time=0.02,threads=2", "best:time=0.02"]
     yield _match("two cores against one, 100 games at 0.02 s", spec, agents, 100, seed, 1)
 
@@ -55,7 +63,7 @@ def mates(seed: int) -> Iterator[Row]:
     fewer = sum(a <= b for a, b in zip(ours, theirs, strict=True))
     middle, peer = statistics.median(ours), statistics.median(theirs)
     work = f"simulations to prove a mate in two: the median of {_MATES}, no more in {fewer}"
-    yield Row(work, f"{middle:,.0f}", f"{peer:,.0f}", f"{peer / middle:.1f}x", "1x", middle <= peer)
+    yield Row(work, Figure(middle), Figure(peer), Figure(peer / middle, "x", ".1f"))
 
 
 def _match(
@@ -63,7 +71,7 @@ def _match(
 ) -> Row:
     players = tournament(game, agents, games, seed=seed, workers=workers).players
     score = next(player.score or 0 for player in players if player.agent == agents[0])
-    return Row(work, f"{score:.0%}", f"{1 - score:.0%}", "", "over 50%", score > 0.5)
+    return Row(work, share(score))
 
 
 def _mate_in_two(rng: random.Random) -> chess.Board:

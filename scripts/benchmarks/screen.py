@@ -8,16 +8,21 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .measure import Row, limit_row
+from .tables import (
+    Figure,
+    Headings,
+    Line,
+)
 
 _ROOT = Path(__file__).parents[2]
 _KEYS = "vwxyz"  # letters that nothing else on the prompt's line has
 
 
-def screen(seed: int) -> Iterator[Row]:
+def screen(seed: int) -> Iterator[Line]:
     """Each run has an empty cache, and goes on until the agent has replied."""
     terminal_class = runpy.run_path(str(_ROOT / "tests/support/terminal.py"))["Terminal"]
     pig = f"{_ROOT}/examples/pig.py:Pig:players=2,goal=100"
+    yield Headings(["game", "board up and a move taken", "a key's echo, median", "longest"])
     for name, game, move in [
         ("connect-four", "connect-four", "4"),
         ("go", "go", "e5\r"),
@@ -39,6 +44,5 @@ def screen(seed: int) -> Iterator[Row]:
                 time.sleep(0.1)
             terminal.send("^Q")
             terminal.finish()
-        yield limit_row(f"board up and a move taken, {name}, cold", first, "s", 1)
-        yield limit_row(f"a key while it works, {name}, median", statistics.median(waits), "s", 0.1)
-        yield limit_row(f"a key while it works, {name}, longest", max(waits), "s", 0.5)
+        echoes = (Figure(1e3 * wait, "ms") for wait in (statistics.median(waits), max(waits)))
+        yield name, Figure(first, "s"), *echoes

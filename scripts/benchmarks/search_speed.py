@@ -2,7 +2,6 @@
 
 import multiprocessing
 import random
-import statistics
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
@@ -12,38 +11,60 @@ from bandit_core import UCB1
 from games import ConnectFour, Game, Go, TicTacToe
 from uct import AlphaBeta, Search
 
-from .measure import Row, cpu_seconds, ratio_row, side_by_side
+from .measure import (
+    Comparison,
+    cpu_seconds,
+    over_seeds,
+    ratio_row,
+    side_by_side,
+)
 from .openspiel import peer_bot, peer_state
+from .tables import (
+    Headings,
+    Line,
+    Row,
+    median_of,
+)
 
-_WORK: list[tuple[Game, int, int, float | None]] = [  # simulations, moves into the game, target
-    (ConnectFour(), 1000, 12, 35),
-    (ConnectFour(), 100_000, 12, 40),
-    (ConnectFour(), 1_000_000, 12, 15),
-    (Go(9), 10_000, 30, 25),
-    (Go(7), 10_000, 18, 20),
-    (Go(13), 2000, 60, None),
-    (TicTacToe(), 10_000, 2, 8),
+_WORK: list[tuple[Game, int, int]] = [  # with the simulations, and the moves into the game
+    (ConnectFour(), 1000, 12),
+    (ConnectFour(), 100_000, 12),
+    (ConnectFour(), 1_000_000, 12),
+    (Go(9), 10_000, 30),
+    (Go(7), 10_000, 18),
+    (Go(13), 2000, 60),
+    (TicTacToe(), 10_000, 2),
 ]
 
 
-def speed(seed: int) -> Iterator[Row]:
+def speed(seed: int, seeds: int) -> Iterator[Row]:
     rng = random.Random(seed)
-    for game, simulations, moves, target in _WORK:
-        name = f"{game.name} {game.size}x{game.size}" if isinstance(game, Go) else game.name
+    for game, simulations, moves in _WORK:
         stages = {
-            "start": [list[int]()] * 3,
-            "mid-game": [mid_game(game, moves, rng) for _ in range(3)],
+            "start": [list[int]()] * seeds,
+            "mid-game": [mid_game(game, moves, rng) for _ in range(seeds)],
         }
         for stage, positions in stages.items():
-            ours, peer = _nanoseconds(game, positions, simulations, seed)
-            yield ratio_row(f"{name}, {simulations:,}, {stage}", ours, peer, "ns", target)
+            costs = over_seeds(
+                _nanoseconds(game, actions, simulations, each)
+                for each, actions in enumerate(positions, seed * seeds)
+            )
+            yield ratio_row(f"{_name(game)}, {simulations:,}, {stage}", costs, "ns")
+
+
+def overhead(seed: int, seeds: int) -> Iterator[Line]:
+    """Making a search, one simulation, and its result."""
+    yield Headings(["game", "making a search and its result"])
+    for game in ConnectFour(), Go(9), TicTacToe():
+        times = [_overhead(game, each) for each in range(seed * seeds, (seed + 1) * seeds)]
+        yield _name(game), median_of(times, "µs")
 
 
 def memory(seed: int) -> Iterator[Row]:
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         ours, peer = (pool.submit(_bytes_each, side, seed).result() for side in (True, False))
-    yield ratio_row("connect-four, 1,000,000, memory a simulation", ours, peer, "bytes", 2)
+    yield ratio_row("connect-four, 1,000,000, memory a simulation", Comparison(ours, peer), "bytes")
 
 
 def mid_game(game: Game, moves: int, rng: random.Random) -> list[int]:
@@ -60,23 +81,26 @@ def mid_game(game: Game, moves: int, rng: random.Random) -> list[int]:
             return actions
 
 
-def _nanoseconds(
-    game: Game, positions: list[list[int]], simulations: int, seed: int
-) -> tuple[float, float]:
+def _name(game: Game) -> str:
+    return f"{game.name} {game.size}x{game.size}" if isinstance(game, Go) else game.name
+
+
+def _nanoseconds(game: Game, actions: list[int], simulations: int, seed: int) -> Comparison:
     """Through the public interfaces, from making the search to having its result."""
     rule = UCB1(1)
     Search(game, rule).prepare()
+    state, theirs = game.position(map(game.move_name, actions)), peer_state(game, actions)
+    return side_by_side(
+        lambda: cpu_seconds(lambda: Search(game, rule, seed).run(state, simulations), 0.2),
+        lambda: cpu_seconds(lambda: peer_bot(theirs, simulations, seed).mcts_search(theirs)),
+        rounds=3 if simulations <= 100_000 and not isinstance(game, Go) else 1,
+    ).scaled(1e9 / simulations)
 
-    def both(actions: list[int]) -> tuple[float, float]:
-        state, theirs = game.position(map(game.move_name, actions)), peer_state(game, actions)
-        return side_by_side(
-            lambda: cpu_seconds(lambda: Search(game, rule, seed).run(state, simulations), 0.2),
-            lambda: cpu_seconds(lambda: peer_bot(theirs, simulations, seed).mcts_search(theirs)),
-            rounds=3 if simulations <= 100_000 and not isinstance(game, Go) else 1,
-        )
 
-    ours, peer = (statistics.mean(t) for t in zip(*map(both, positions), strict=True))
-    return ours / simulations * 1e9, peer / simulations * 1e9
+def _overhead(game: Game, seed: int) -> float:
+    rule, state = UCB1(1), game.position()
+    Search(game, rule).prepare()
+    return 1e6 * cpu_seconds(lambda: Search(game, rule, seed).run(state, 1), 0.2)
 
 
 def _bytes_each(is_ours: bool, seed: int) -> float:

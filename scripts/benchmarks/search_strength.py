@@ -8,8 +8,11 @@ from bandit_core import UCB1
 from games import ConnectFour, Game, Go
 from uct import Search
 
-from .measure import Row
 from .openspiel import counted_game
+from .tables import (
+    Row,
+    share,
+)
 
 
 def strength(seed: int) -> Iterator[Row]:
@@ -23,5 +26,4 @@ def strength(seed: int) -> Iterator[Row]:
         ]
         score, margin = statistics.mean(scores), 1.96 * statistics.stdev(scores) / math.sqrt(games)
         work = f"{game.name}, {games:,} games at {simulations} simulations"
-        share = f"{score:.1%} ± {margin:.1%}"
-        yield Row(work, share, f"{1 - score:.1%}", "", "50%", score + margin >= 0.5)
+        yield Row(work, share(score, margin), share(1 - score))

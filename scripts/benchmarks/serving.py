@@ -9,7 +9,15 @@ from vowpalwabbit import Workspace
 
 from bandit_core import Auto, Bandit, LinUCB, Rule, Thompson
 
-from .measure import Row, cpu_seconds, limit_row, ratio_row, side_by_side
+from .measure import (
+    cpu_seconds,
+    ratio_row,
+    side_by_side,
+)
+from .tables import (
+    Figure,
+    Row,
+)
 from .vowpal_wabbit import draw
 
 Features = Mapping[str, str | float]
@@ -28,7 +36,7 @@ def serving(seed: int) -> Iterator[Row]:
         _our_step(rule, visitors[:200], clicks)
         ours = functools.partial(_our_step, rule, visitors, clicks)
         times = side_by_side(ours, functools.partial(_peers_step, visitors, clicks))
-        yield ratio_row(f"decide + update, 10 features, 10 arms, {rule.name}", *times, "µs", 2)
+        yield ratio_row(f"decide + update, 10 features, 10 arms, {rule.name}", times, "µs")
 
     catalogue = [_features("i", 3, 2, rng) for _ in range(_CATALOGUE)]
     offers = [
@@ -40,20 +48,18 @@ def serving(seed: int) -> Iterator[Row]:
         functools.partial(_our_choice, visitors, offers, clicks),
         functools.partial(_peers_choice, visitors, offers, clicks),
     )
-    yield ratio_row("decide among 100 candidates of 5 features, auto", *times, "µs", 2)
+    yield ratio_row("decide among 100 candidates of 5 features, auto", times, "µs")
 
-    for arms, limit in ((10, 50), (1000, 3000)):
+    for arms in 10, 1000:
         bandit = Bandit(Thompson(), arms, seed)
         bandit.simulate(1.0 * (rng.random((10_000, 1)) < rng.beta(2, 18, arms)))
         bandit.update(bandit.decide(), 0)
         seconds = cpu_seconds(lambda b=bandit: b.update(b.decide(), 0), 0.02)  # type: ignore[misc]
-        yield limit_row(f"decide + update, thompson, {arms:,} arms", 1e6 * seconds, "µs", limit)
+        yield Row(f"decide + update, thompson, {arms:,} arms", Figure(1e6 * seconds, "µs"))
     for rule in (Auto(), LinUCB()):
         work = f"the slowest of 20,000 updates, 1,000 arms, 100 features, {rule.name}"
-        yield limit_row(work, _slowest_update(rule, rng), "ms", 20)
-        yield limit_row(
-            "the same, for a second bandit in the process", _slowest_update(rule, rng), "ms", 20
-        )
+        for label in work, "the same, for a second bandit in the process":
+            yield Row(label, Figure(_slowest_update(rule, rng), "ms"))
 
 
 def _features(prefix: str, categories: int, numbers: int, rng: np.random.Generator) -> Features:

@@ -11,7 +11,15 @@ from uct import Search
 from uct.arena import tournament
 from uct.quality import decision_quality, read_positions
 
-from .measure import GNU_GO, Row, limit_row, ratio_row
+from .measure import (
+    Comparison,
+    ratio_row,
+)
+from .tables import (
+    Figure,
+    Row,
+    share,
+)
 
 
 def accuracy(seed: int, data: Path | None) -> Iterator[Row]:
@@ -27,18 +35,17 @@ def accuracy(seed: int, data: Path | None) -> Iterator[Row]:
         return result.value if result.proven else None
 
     positions = read_positions(data / "connect_four_decisions.csv", game)
-    for seconds, limit in [(0.1, 1), (0.005, 4)]:
+    for seconds in 0.1, 0.005:
         (best,) = decision_quality(game, ["best"], positions, seconds=seconds, seed=seed, workers=1)
-        yield limit_row(f"wrong moves at {seconds} s", 100 * best.wrong.mean, "%", limit)
+        wrong, low, high = best.wrong
+        yield Row(f"wrong moves at {seconds} s", Figure(wrong, format=".1%", low=low, high=high))
     for name, label in [("L3_R1", "end games"), ("L2_R1", "easy middle games")]:
         lines = next(data.glob(f"pons/*{name}*")).read_text().split("\n")
         cases = [(moves, int(score)) for moves, score in map(str.split, filter(None, lines))]
         missed = [
             proven_value(moves) != (1 + (score > 0) - (score < 0)) / 2 for moves, score in cases
         ]
-        yield limit_row(
-            f"Pons's {label} not proven in 0.1 s", 100 * statistics.mean(missed), "%", 1
-        )
+        yield Row(f"Pons's {label} not proven in 0.1 s", share(statistics.mean(missed)))
 
 
 def threads(seed: int) -> Iterator[Row]:
@@ -51,63 +58,32 @@ def threads(seed: int) -> Iterator[Row]:
                 search.restart(seed)
                 rates.append(search.run(game.position(moves), seconds=0.5).simulations)
             costs.append(0.5e9 / statistics.median(rates))
-        yield ratio_row(f"{game.name}, two threads against one", costs[0], costs[1], "ns", 1.7)
+        yield ratio_row(
+            f"{game.name}, two threads against one", Comparison(costs[0], costs[1]), "ns", 2
+        )
         for label, memory_mb in [("", 512), (", full tree", 1)]:
             overrun = _overrun(Search.best(game, seed, memory_mb=memory_mb), game)
-            yield limit_row(f"{game.name}, longest overrun of 0.05 s{label}", overrun, "ms", 10)
-    agents = ["best:time=0.01,threads=2", "best:time=0.01"]
-    yield _match("go, two threads against one, 0.01 s", "go", agents, 100, seed, 0.5, workers=1)
+            yield Row(f"{game.name}, longest overrun of 0.05 s{label}", Figure(overrun, "ms"))
+    agents, games = ["best:time=0.01,threads=2", "best:time=0.01"], 100
+    # Both sides vary by themselves, and random stones on the edge would only add noise.
+    standings = tournament("go", agents, games, seed=seed, opening_moves=0, workers=1)
+    score = standings.players[0].score or 0.0
+    margin = 1.96 * math.sqrt(score * (1 - score) / games)
+    work = f"go, two threads against one, 0.01 s, {games} games"
+    yield Row(work, share(score, margin), share(1 - score))
 
 
 def against_openspiel(seed: int) -> Iterator[Row]:
     from .openspiel import timed_game
 
-    matches: list[tuple[Game, int, float]] = [(ConnectFour(), 100, 0.95), (Go(), 20, 0.99)]
-    for game, games, target in matches:
+    matches: list[tuple[Game, int]] = [(ConnectFour(), 100), (Go(), 20)]
+    for game, games in matches:
         search = Search.best(game, seed)
         score = statistics.mean(
             timed_game(search, 0.03, n % 2, seed * games + n) for n in range(games)
         )
-        work = f"{game.name}, {games} games at 0.03 s"
-        yield Row(work, f"{score:.1%}", f"{1 - score:.1%}", "", f"{target:.0%}", score >= target)
-
-
-def gnu_go(seed: int) -> Iterator[Row]:
-    yield _match("GNU Go level 10, 0.5 s", "go", ["best:time=0.5", GNU_GO], 100, seed, 0.9)
-
-
-def pachi(seed: int, pachi: str | None, pachi_seconds: float) -> Iterator[Row]:
-    if pachi is None:
-        raise FileNotFoundError("--pachi")
-    agents = [f"best:time={pachi_seconds}", f"gtp:{pachi}"]
-    yield _match(f"Pachi, {pachi_seconds:g} s", "go", agents, 100, seed, 0.67)
-
-
-def _match(
-    work: str,
-    game: str,
-    agents: list[str],
-    games: int,
-    seed: int,
-    target: float,
-    workers: int | None = None,
-) -> Row:
-    # Both sides vary by themselves, and random stones on the edge would only add noise.
-    standings = tournament(game, agents, games, seed=seed, opening_moves=0, workers=workers)
-    if forfeits := set(standings.endings) - {"finished", "resigned"}:
-        return Row(work, f"not measured: games ended by {', '.join(forfeits)}", "", "", "", False)
-    ours, peer = standings.players
-    score = ours.score or 0.0
-    margin = 1.96 * math.sqrt(score * (1 - score) / games)
-    times = f"{ours.seconds_a_game:.1f} s and {peer.seconds_a_game:.1f} s a game"
-    return Row(
-        f"{work}, {games} games",
-        f"{score:.0%} ± {margin:.0%}",
-        f"{1 - score:.0%}",
-        times,
-        f"{target:.0%}",
-        score >= target,
-    )
+        work = f"{game.name} against OpenSpiel, {games} games at 0.03 s"
+        yield Row(work, share(score), share(1 - score))
 
 
 def _overrun(search: Search, game: Game) -> float:

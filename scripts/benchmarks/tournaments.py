@@ -15,8 +15,16 @@ from uct.arena import Standings, tournament
 from uct.arena.entrants import AgentLike
 from uct.arena.openings import Book
 
-from .measure import Row, limit_row, ratio_row
+from .measure import (
+    Comparison,
+    ratio_row,
+)
 from .openspiel import peer_bot, peer_state
+from .tables import (
+    Figure,
+    Row,
+    share,
+)
 
 _AGENT = "ucb1:c=1,sims=1000"
 
@@ -24,9 +32,11 @@ _AGENT = "ucb1:c=1,sims=1000"
 def tournaments(seed: int) -> Iterator[Row]:
     _play(2, seed, workers=1)
     one_core, standings = _play(10_000, seed, workers=1)
-    yield ratio_row("a game at 1,000 simulations", one_core * 1e3, _peer(seed) * 1e3, "ms", 25)
+    yield ratio_row(
+        "a game at 1,000 simulations", Comparison(one_core, _peer(seed)).scaled(1e3), "ms"
+    )
     thinking = sum(player.seconds_a_game or 0 for player in standings.players)
-    yield limit_row("time outside the search", 100 * (1 - thinking / one_core), "%", 10)
+    yield Row("time outside the search", share(1 - thinking / one_core))
 
     yield from _other_forms(seed)
 
@@ -38,10 +48,11 @@ def tournaments(seed: int) -> Iterator[Row]:
             memory.append(sum(process.memory_info().rss for process in family))
 
     two_cores, _ = _play(100_000, seed, workers=2, progress=note)
-    yield ratio_row("a game on two cores, against one", two_cores * 1e3, one_core * 1e3, "ms", 1.8)
-    yield limit_row(
-        "memory gained from game 10,000 to 100,000", (memory[-1] - memory[0]) / 2**20, "MB", 5
+    yield ratio_row(
+        "a game on two cores, against one", Comparison(two_cores, one_core).scaled(1e3), "ms"
     )
+    gained = Figure((memory[-1] - memory[0]) / 2**20, "MB")
+    yield Row("memory gained from game 10,000 to 100,000", gained)
 
 
 def _other_forms(seed: int, games: int = 1000) -> Iterator[Row]:
@@ -55,12 +66,12 @@ def _other_forms(seed: int, games: int = 1000) -> Iterator[Row]:
 
     four, three = ["connect-four"], ["tic-tac-toe"]
     specs = seconds(four, _AGENT)
-    for name, measured, usual, most in (
-        ("rule objects, over specs", seconds(four, (UCB1(c=1), 1000)), specs, 10),
-        ("factories, over specs", seconds(four, functools.partial(make_agent, _AGENT)), specs, 40),
-        ("two games at once", seconds(four + three, _AGENT), specs + seconds(three, _AGENT), 10),
+    for name, measured, usual in (
+        ("rule objects, over specs", seconds(four, (UCB1(c=1), 1000)), specs),
+        ("factories, over specs", seconds(four, functools.partial(make_agent, _AGENT)), specs),
+        ("two games at once", seconds(four + three, _AGENT), specs + seconds(three, _AGENT)),
     ):
-        yield limit_row(f"extra time for {name}", 100 * (measured / usual - 1), "%", most)
+        yield Row(f"extra time for {name}", share(measured / usual - 1))
 
 
 def _play(

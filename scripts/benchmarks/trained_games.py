@@ -12,17 +12,23 @@ from uct import Search
 from uct.agents import make_game
 from uct.training import Trainer
 
-from .measure import Row
 from .openspiel import peer_bot
+from .tables import (
+    Headings,
+    Line,
+    figures,
+    share,
+)
 
 _MINUTES, _GAMES, _SECONDS = 5, 40, 0.02
 _PASS = 64  # OpenSpiel's action for it. In our Othello the other player simply moves again.
 
 
-def trained_games(seed: int, data: Path | None) -> Iterator[Row]:
+def trained_games(seed: int, data: Path | None) -> Iterator[Line]:
     """The Othello is in `cases`, beside `data`."""
     if data is None:
         raise FileNotFoundError("--data")
+    yield Headings([f"`best`, {_GAMES} games", "points", "ms a move, ours / theirs"])
     with tempfile.TemporaryDirectory() as folder:
         spec = compiled_othello(data.resolve().with_name("cases"), Path(folder))
         yield match_row(spec, None, seed)
@@ -38,17 +44,15 @@ def compiled_othello(cases: Path, folder: Path) -> str:
     return f"{folder / 'othello.py'}:Othello"
 
 
-def match_row(spec: str, model: Path | None, seed: int) -> Row:
+def match_row(spec: str, model: Path | None, seed: int) -> Line:
     """Both sides have the same time on the clock. The row shows the CPU time that each took."""
     search = Search.best(make_game(spec), seed, model=model)
     search.prepare()
     ours, peers = list[float](), list[float]()
     seeds = range(seed * _GAMES, (seed + 1) * _GAMES)
     score = statistics.mean(_play(search, each, ours, peers) for each in seeds)
-    target, work = (0.95, f"after {_MINUTES} minutes of training") if model else (0.75, "untrained")
-    spent = (f"{1000 * statistics.mean(each):.1f} ms a move" for each in (ours, peers))
-    work = f"compiled Othello, {work}, {_GAMES} games"
-    return Row(work, next(spent), next(spent), f"{score:.1%}", f"{target:.0%}", score >= target)
+    work = f"after {_MINUTES} minutes of `uct train`" if model else "with no model"
+    return work, share(score), figures(1000 * statistics.mean(each) for each in (ours, peers))
 
 
 def _play(search: Search, seed: int, ours: list[float], peers: list[float]) -> float:
