@@ -18,7 +18,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from support.rules import slow
 
 from bandit_core import PUCT, Bandit, KernelLinRel, LinRel, LinTS, LinUCB, NeuralLinear
-from bandit_core.compiled import compiler, kernel, kernels
+from bandit_core.compiled import kernel, kernels
+from bandit_core.compiled.library import Library
 from bandit_core.contextual.mlp import MLP
 from games import ConnectFour, Go, TicTacToe
 from games.features import FeatureList
@@ -127,14 +128,14 @@ def test_incremental_inference_and_sparse_training_agree_with_dense_products(gam
 def test_the_network_runs_in_vector_instructions(monkeypatch, tmp_path):
     monkeypatch.setenv("UCT_CACHE_DIR", str(tmp_path))  # cached code has no assembly
     examples = GameModel.blank(FOUR).neural.for_search(), FeatureList.new(FOUR), np.zeros((1, 2))
-    assemble, listings = compiler._Library.assemble, []
+    assemble, listings = Library.assemble, []
 
     def listing(library, *names):
         code = assemble(library, *names)
         listings.append(library.get_asm_str())
         return code
 
-    monkeypatch.setattr(compiler._Library, "assemble", listing)
+    monkeypatch.setattr(Library, "assemble", listing)
     with global_compiler_lock:
         kernels._load_or_compile(evaluate, examples)  # `kernel` would remember an earlier test's
     (assembly,) = listings

@@ -1,10 +1,9 @@
 """Numba's compiler, set to make one piece of machine code for each kernel.
 
-Left to itself, Numba optimises and assembles a function at each level of calls, though only the
-kernel's copy ever runs. Here every function stops at LLVM's input, which halves the compiling.
+The toolkit's functions go through the short `steps`, and users' through Numba's own, with those of
+`exact` added. Either way a function stops at LLVM's input, in a `Library`.
 """
 
-import copy
 import ctypes
 import functools
 from collections.abc import Callable
@@ -14,58 +13,38 @@ from typing import Any
 from llvmlite import binding
 from numba import _dynfunc, njit
 from numba.core import types
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
 
+from .contexts import contexts, forget_calls
+from .library import ENTRY, ENVIRONMENT, Library
 from .origin import is_ours
+from .steps import short_pipeline
 
 # Without Numba's runtime there is no reference counting, and so no allocating either.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_ENTRY, _ENVIRONMENT = "kernel", "kernel_environment"
 _whole_bits = 64  # of the kernel that is being compiled, under Numba's lock
-
-
-class _Library(JITCodeLibrary):
-    """Holds a function's LLVM code, which it neither optimises nor assembles."""
-
-    @property
-    def codegen(self) -> Any:
-        """With no machine code, there is no variable in which to note the function's module."""
-        codegen = copy.copy(self._codegen)
-        codegen.set_env = lambda name, environment: None
-        return codegen
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0
-
-    def assemble(self, entry: str, environment: str) -> tuple[bytes, bool]:
-        """Machine code that shows just two names, and whether it holds this process's addresses."""
-        self.finalize()  # links in every function that it calls
-        module, shown = self._final_module, {entry: _ENTRY, environment: _ENVIRONMENT}
-        for part in [*module.functions, *module.global_variables]:
-            if part.name in shown:
-                part.name = shown[part.name]
-            elif part.name.startswith(".numba.unresolved"):
-                raise TypingError("compiled functions cannot call each other in a circle")
-            elif not (part.is_declaration or part.name.startswith(("numba.dynamic", "llvm."))):
-                part.linkage = "internal"
-        has_addresses = any(p.name.startswith("numba.dynamic") for p in module.global_variables)
-        super()._optimize_final_module()
-        return self._codegen._tm.emit_object(self._final_module), has_addresses
 
 
 class _Compiler(Compiler):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.state.library = _Library(self.state.targetctx.codegen(), "inline")
+        self.state.library = Library(self.state.targetctx.codegen(), "inline")
+
+
+class _ToolkitCompiler(_Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*contexts(), *arguments[2:])
+        self._arguments = arguments
+
+    def define_pipelines(self) -> list[Any]:
+        return [short_pipeline()]
+
+    def compile_extra(self, function: FunctionType) -> Any:
+        try:
+            return super().compile_extra(function)
+        except Exception:  # It needs more of Numba, or else Numba's own steps will say why not.
+            return _Compiler(*self._arguments).compile_extra(function)
 
 
 class _ExactCompiler(_Compiler):
@@ -91,8 +70,13 @@ def _dispatcher(function: FunctionType, whole_bits: int | None) -> Any:
     if not is_ours(function):
         options["boundscheck"] = True  # a slip in a user's code raises an IndexError
         function = _as_numba_takes_it(function)
-    steps = _ExactCompiler if whole_bits else _Compiler
+    steps = _ExactCompiler if whole_bits else _compiler_for(function)
     return njit(function, no_cpython_wrapper=True, pipeline_class=steps, **options)
+
+
+def _compiler_for(function: Callable[..., Any]) -> type:
+    has_try = function.__code__.co_exceptiontable
+    return _ToolkitCompiler if is_ours(function) and not has_try else _Compiler
 
 
 def _as_numba_takes_it(function: FunctionType) -> FunctionType:
@@ -109,6 +93,7 @@ def _as_numba_takes_it(function: FunctionType) -> FunctionType:
 def forget_functions() -> None:
     """Compile every function afresh: each holds the globals of the time that it was compiled."""
     _dispatcher.cache_clear()
+    forget_calls()
 
 
 def compile_kernel(
@@ -117,7 +102,7 @@ def compile_kernel(
     """The machine code for `load_kernel`, and whether it holds addresses of this process."""
     global _whole_bits
     _whole_bits = whole_bits
-    dispatcher = njit(function, nogil=True, pipeline_class=_Compiler, **_OPTIONS)
+    dispatcher = njit(function, nogil=True, pipeline_class=_compiler_for(function), **_OPTIONS)
     dispatcher.compile(signature)
     compiled = dispatcher.overloads[signature]
     names = compiled.fndesc.llvm_cpython_wrapper_name, compiled.fndesc.env_name
@@ -138,7 +123,7 @@ def load_kernel(code: bytes, name: str) -> Any:
     """A Python function that runs `code`."""
     linker = linked(code)
     environment = _dynfunc.Environment({})
-    address = linker.get_global_value_address(_ENVIRONMENT)
+    address = linker.get_global_value_address(ENVIRONMENT)
     ctypes.c_void_p.from_address(address).value = id(environment)
-    entry = linker.get_function_address(_ENTRY)
+    entry = linker.get_function_address(ENTRY)
     return _dynfunc.make_function(_dynfunc, name, "", entry, environment, (linker,))

@@ -11,6 +11,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, type_callable
 
 from . import compiler
+from .calls import emit_call
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -77,10 +78,8 @@ def for_types(
 
 def _emitter(function: Callable[..., Any], owners: int) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        callee = compiler.callee(function, *signature.args[:owners])
-        call = context.get_function(callee, signature)
-        context.add_linking_libs(getattr(call, "libs", ()))
-        return call(builder, values)
+        dispatcher = compiler.callee(function, *signature.args[:owners]).dispatcher
+        return emit_call(context, builder, dispatcher.overloads[signature.args], values)
 
     return emit
 

@@ -50,6 +50,11 @@ class _ObjectType(types.Type):
     def key(self) -> tuple[Any, ...]:
         return self.cls, self.whole_bits, *self.fields.values()
 
+    def flag(self, name: str) -> bool | None:
+        """The class attribute of that name, if it is True or False."""
+        value = None if name in self.fields else getattr(self.cls, name, None)
+        return value if type(value) is bool else None
+
 
 @functools.cache
 def compiled_fields(cls: type) -> tuple[str, ...]:
