@@ -42,6 +42,8 @@ def skewed_log(seed, rows=3000):
             "\nred,0", "\nRed,0"
         ),
         CLEAN.replace("1200.5", '"1,200.5"').replace("0.75", "75%").replace("red,1", "red,TRUE"),
+        CLEAN.replace("1200.5", '"$1,200.50"').replace("-4", "-$4").replace("red,1", "red,$1"),
+        CLEAN.replace(",", ";").replace("1200.5", "1.200,50 €").replace(";3;", ";3 €;"),
     ],
 )
 def test_a_log_as_people_save_it(read, text):
@@ -59,6 +61,7 @@ def test_a_log_as_people_save_it(read, text):
         (CLEAN.replace("blue,0", "blue,nan"), "line 3.*finite"),
         (CLEAN.replace("blue", ""), "line 3: 'arm' '' is empty"),
         (CLEAN.replace(",3,", ",3x,"), "line 3: 'price' '3x' is not a number"),
+        (CLEAN.replace(",3,", ",$3,").replace("-4", "£4"), "line 4: 'price' '£4' is not an amount"),
         (CLEAN.replace("0.75", "0"), "line 3.*above 0"),
         (CLEAN.replace("1200.5", "1200,5"), "line 2: 6 cells under 5 headings"),
         (CLEAN.replace("shop", "Price"), "two columns"),

@@ -30,6 +30,7 @@ _BLANK = frozenset(("", "?", "n/a", "#n/a", "nan", "null"))
 # These may be categories too, as "NA" is a region and "none" a plan.
 _NO_NUMBER = _BLANK | {"na", "none", "-"}
 _NUMERIC = re.compile(r"[-+−]?[\d.,][\d.,'\s]*([eE][-+]?\d+)?\s*%?")  # noqa: RUF001
+_CURRENCY = re.compile("[$¢£¥\u20a0-\u20cf]")  # the last is Unicode's block of currency signs
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?%?"
 
 
@@ -124,6 +125,7 @@ class CsvTable:
 
     def _spelt_numbers(self, column: str, cells: list[str]) -> Floats:
         """Numbers with decimal commas, thousands separators or per cent signs; true and false."""
+        cells = self._without_currency(column, cells)
         cells = [re.sub(r"[\s']", "", cell.lower()).replace("\u2212", "-") for cell in cells]
         cells = [_TRUTH.get(cell, cell) for cell in cells]
         readings = [[_number(cell, *marks) for cell in cells] for marks in (".,", ",.")]
@@ -134,6 +136,16 @@ class CsvTable:
             row = next(row for row, (a, b) in enumerate(zip(*whole, strict=True)) if a != b)
             raise self.error(column, row, "could have a decimal comma or a thousands separator")
         return np.array(whole[0])
+
+    def _without_currency(self, column: str, cells: list[str]) -> list[str]:
+        """Amounts can be compared only if they all have the same sign, or none."""
+        if not (first := _CURRENCY.search("".join(cells))):
+            return cells
+        amounts = [cell.replace(first[0], "", 1) for cell in cells]
+        for row, amount in enumerate(amounts):
+            if _CURRENCY.search(amount):
+                raise self.error(column, row, f"is not an amount in {first[0]}")
+        return amounts
 
 
 def read_table(path: str | os.PathLike[str], required: Sequence[Wanted]) -> CsvTable:
@@ -293,7 +305,7 @@ def _category(name: str, stays_text: bool) -> Hashable:
 
 
 def _is_numeric(cell: str) -> bool:
-    return bool(_NUMERIC.fullmatch(cell))
+    return bool(_NUMERIC.fullmatch(_CURRENCY.sub("", cell, 1).strip()))
 
 
 @functools.lru_cache(maxsize=4096)
