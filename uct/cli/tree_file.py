@@ -13,6 +13,7 @@ from ..search.nodes import Node
 from .text import printable
 
 MOST_NODES = 60
+_MOST_DEPTH = 200  # Python's own JSON writer and reader cannot nest much deeper
 
 
 class _Shown(TypedDict):
@@ -28,7 +29,7 @@ def check_tree_name(path: Path) -> None:
 
 
 def write_tree(path: Path, root: Node, most: int) -> None:
-    """Of the `most` nodes with the most visits."""
+    """Of the `most` nodes with the most visits, within `_MOST_DEPTH` moves of the root."""
     shown = _most_visited(root, most)
     lines = [
         "digraph search {",
@@ -43,17 +44,16 @@ def write_tree(path: Path, root: Node, most: int) -> None:
 
 def _most_visited(root: Node, most: int) -> _Shown:
     top: dict[str, _Shown] = {}
-    waiting, order = [(0, 0, "", root, top)], itertools.count(1)
+    waiting, order = [(0, 0, 0, "", root, top)], itertools.count(1)
     while waiting and (most := most - 1) >= 0:
-        _, _, move, node, siblings = heapq.heappop(waiting)
+        _, _, depth, move, node, siblings = heapq.heappop(waiting)
         shown = siblings[move] = _Shown(
             visits=node.visits, mean=node.mean, prior=node.prior, children={}
         )
         for move, child in node.children.items():
-            if child.visits:
-                heapq.heappush(
-                    waiting, (-child.visits, next(order), move, child, shown["children"])
-                )
+            if child.visits and depth < _MOST_DEPTH:
+                entry = -child.visits, next(order), depth + 1, move, child, shown["children"]
+                heapq.heappush(waiting, entry)
     return top[""]
 
 
