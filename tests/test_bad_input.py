@@ -16,17 +16,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bandit_core import RULES, Bandit, LinRel, bandit_file
+from bandit_core import RULES, Bandit, Decision, LinRel, bandit_file
 from bandit_core.experiments import make_problem, read_log
 from bandit_core.support import specs
 from games import GAMES, ConnectFour, Go, TicTacToe
 from uct import make_agent, make_game
 from uct.agents import agent_names
-from uct.arena import report
+from uct.arena import Standings, report
 from uct.cli.saved_game import load_game
 from uct.cli.standings import as_dict
 from uct.go.sgf import read_sgf
 from uct.models import GameModel, model
+from uct.quality import read_positions
 from uct.search.options import Options
 from uct.training import Checkpoint, checkpoint
 
@@ -155,29 +156,53 @@ def test_an_altered_model(folder, data):
         assert all(np.isfinite(each).all() for each in GameModel.load(path).parts()[1].values())
 
 
-@given(st.data())
-def test_an_altered_checkpoint(folder, data):
-    source = STORED / "model-1.npz.checkpoint"
+@pytest.mark.parametrize("kind", ["board", "observation"])
+@given(data=st.data())
+def test_an_altered_model_of_another_kind(kind, folder, data):
+    game = Go(5) if kind == "board" else make_game(f"{STORED.parent}/support/doors.py:Doors")
+    with used_or_refused():
+        path = altered_archive(data, model.FORMAT, STORED / f"model-2-{kind}.npz", folder)
+        assert make_agent(f"best:model={path}", game).searcher.game == game
+        assert all(np.isfinite(each).all() for each in GameModel.load(path).parts()[1].values())
+
+
+@pytest.mark.parametrize("name", ["model-1", "model-2-observation"])
+@given(data=st.data())
+def test_an_altered_checkpoint(name, folder, data):
+    source = STORED / f"{name}.npz.checkpoint"
     with used_or_refused():
         assert Checkpoint.load(altered_archive(data, checkpoint.FORMAT, source, folder)).games >= 0
 
 
 @many
 @given(st.data())
-def test_an_altered_tournament(folder, data):
-    lines = list(map(json.loads, (STORED / "tournament-1.jsonl").read_text().splitlines()))
+def test_an_altered_decision(data):
+    line = json.dumps(altered(data, json.loads((STORED / "decision-1.json").read_bytes())))
+    with used_or_refused():
+        shop = Bandit.load(STORED / "shop-2.npz")
+        shop.update(decision := Decision.from_json(line), 1)
+        assert 0 < decision.probability <= 1
+
+
+@pytest.mark.parametrize("source", sorted(STORED.glob("tournament-*")), ids=lambda path: path.stem)
+@many
+@given(data=st.data())
+def test_an_altered_tournament(source, folder, data):
+    lines = list(map(json.loads, source.read_text().splitlines()))
     place = data.draw(st.integers(0, 2))
     lines[place] = altered(data, lines[place])
     (folder / "games").write_text("\n".join(map(json.dumps, lines)))
     with used_or_refused():
         standings = report(folder / "games")
-        assert json.loads(json.dumps(as_dict(standings), allow_nan=False))["games"] <= 4
+        parts = [standings] if isinstance(standings, Standings) else standings.by_game.values()
+        shown = json.loads(json.dumps(list(map(as_dict, parts)), allow_nan=False))
+        assert sum(part["games"] for part in shown) < len(lines)
 
 
-@many
-@given(st.data())
-def test_an_altered_saved_game(folder, data):
-    saved = altered(data, json.loads((STORED / "game-1.json").read_text()) | {"seed": 1})
+@pytest.mark.parametrize("version", [1, 2])
+@given(data=st.data())
+def test_an_altered_saved_game(version, folder, data):
+    saved = altered(data, json.loads((STORED / f"game-{version}.json").read_text()) | {"seed": 1})
     (folder / "game").write_text(json.dumps(saved))
     with used_or_refused():
         history, human = load_game(folder / "game", ConnectFour())
@@ -209,6 +234,20 @@ def test_an_altered_log(folder, data):
     with used_or_refused():
         log = read_log(folder / "log.csv", context=True)
         assert len(log.arms) == np.isfinite(log.rewards).sum() == len(log.contexts)
+
+
+@many
+@given(st.data())
+def test_an_altered_file_of_positions(folder, data):
+    texts = (
+        "moves,best\n44,3 5\n,4\n",
+        "moves,move,value\n" + "".join(map("4,{},0\n".format, "1234567")),
+    )
+    pieces = [*',;"\n\r\0 8[', "nan", "1e999", "best", "4" * 7, "x" * 200_000]
+    (folder / "positions.csv").write_text(spliced(data, data.draw(st.sampled_from(texts)), pieces))
+    with used_or_refused():
+        for state, label in read_positions(folder / "positions.csv", game := ConnectFour()):
+            assert set() < set(label) <= set(game.moves(state))
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from uct.training import Checkpoint, Trainer
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
 
 ROOT = Path(__file__).parents[1]
+POSITIONS = ROOT / "examples/tic_tac_toe.csv"
 TRAIN = "train tic-tac-toe --sims 100 --out kept.npz --minutes"
 TOURNAMENT = "tournament connect-four ucb1:sims=100 random --seed 0 --out games.jsonl --games"
 WITH_WORKERS = {
@@ -25,6 +26,7 @@ WITH_WORKERS = {
     "tune": "tune connect-four ucb1:sims=1000 --games 10000000",
     "train": f"{TRAIN} 100",
     "regret": "regret bernoulli ucb1 --steps 1000000 --runs 100000 --csv kept.csv --png kept.png",
+    "quality": f"quality tic-tac-toe ucb1 --positions {POSITIONS} --time 999 --png kept.png",
 }
 ALONE = {  # each with what it is sent, and the first sign that it is at work
     "play": ("play connect-four --agent ucb1:time=999 --resume kept.json", b"", b"You play"),
