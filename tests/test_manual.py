@@ -1,8 +1,10 @@
 """The commands in the manual and in `--help` run, with smaller budgets. Doctests run the Python."""
 
+import doctest
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from uct.cli.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
 SMALLER = {
     "tournament": "--games 2 --workers 1",
     "tune": "--games 20 --confirm 2",
@@ -60,12 +63,50 @@ def test_the_examples_run(uct, tmp_path, request, commands):
         assert result.returncode == 0, (command, result.stderr)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def without_figures(text):
+    """A guide's figures show what to expect, and may differ by a seed or a processor."""
+    return re.sub(r"[+-]?\d[\d,]*(\.\d+)?", "0", text)
+
+
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.name)
+def test_a_guide_leads_from_an_empty_folder_to_its_result(uct, run, tmp_path, guide):
+    """Python is saved under the name given before it, and text is the last command's output."""
+    blocks = r"(?s)(?:`([\w.]+)`:\s+)?```(\w+)\n(.*?)```"
+    printed = ""
+    for name, language, text in re.findall(blocks, guide.read_text(encoding="utf-8")):
+        if language == "python":
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        elif language == "text":
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            expected, found = map(without_figures, (text, printed))
+            assert doctest.OutputChecker().check_output(expected, found, flags), printed
+        else:
+            for program, *words in map(shlex.split, text.splitlines()):
+                if program == "python":
+                    result = run(sys.executable, *words)
+                else:
+                    options = {"tune": SMALLER["tune"], "tournament": "--workers 1"}.get(
+                        words[0], ""
+                    )
+                    result = uct(*words, *options.split(), stdin="hint\nquit\n")
+                assert result.returncode == 0, (words, result.stderr)
+                printed = result.stdout
+
+
+def test_the_readme_leads_to_every_page():
+    readme, *pages = [*PAGES, *GUIDES]
+    text = readme.read_text(encoding="utf-8")
+    assert [page for page in pages if f"({page.relative_to(ROOT).as_posix()})" not in text] == []
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, *GUIDES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     text = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
     for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / (file or page.name)
-        assert target.exists()
+        assert target.exists(), file
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
