@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bandit_core import Rule
 from bandit_core.compiled.lanes import LANES
-from bandit_core.compiled.memory import Fields, Floats, aligned
+from bandit_core.compiled.memory import Fields, Records, aligned
 from bandit_core.rule import EdgeStats
 from games import Game
 from games.adapters import Adapter
@@ -160,37 +160,10 @@ def _roles(
     network: Network | None,
 ) -> Roles:
     rows = blocks_for(game.max_actions)
-    bandit = tree_rule, _stats(options, game), np.empty((rows, LANES))
-    selector: Selector = (ChooseWithFloor if options.bellman else ChooseAhead)(*bandit)
-    if game.has_hidden_information or game.samples_actions:
-        selector = _selector_of_changing_edges(options, game, rule, *bandit[1:])
-    if network:
-        is_gumbel, space = options.root == "gumbel", np.empty(game.max_actions)
-        selector = (
-            Gumbel(*bandit, network.simulations, space) if is_gumbel else ChooseInBatch(*bandit)
-        )
-    backup: Backup
-    if game.has_hidden_information:
-        backup = DiscountedMean(tree_rule)
-    elif outcomes:
-        means = (BestReturn if options.best_return else DiscountedMean)(tree_rule)
-        if options.bellman:
-            means = (ProvenBellman if options.solver else Bellman)(tree_rule, outcomes)
-        elif options.power != 1:
-            means = ScaledPowerMean(tree_rule, outcomes, options.power)
-        elif options.entropy:
-            means = ments.ScaledSoftMaximum(tree_rule, outcomes, options.entropy)
-        backup = MaxN(means, outcomes, *map(float, game.return_range)) if options.solver else means
-    else:
-        mean = Mean(tree_rule)
-        if options.threads > 1:
-            pending = new_pending()
-            selector, mean = VirtualLoss(*bandit, pending), DeferredMean(tree_rule, pending)
-        elif options.power != 1:
-            mean = PowerMean(tree_rule, options.power)
-        elif options.entropy:
-            mean = ments.SoftMaximum(tree_rule, options.entropy)
-        backup = mean if solved is None else Solver.new(mean, options.exact, solved)
+    shares_tree = options.threads > 1 and not (outcomes or game.has_hidden_information)
+    pending = new_pending() if shares_tree else None
+    selector = _selector(options, game, rule, tree_rule, network, pending)
+    backup = _backup(options, game, tree_rule, outcomes, solved, pending)
     trace = FirstPlayers.new(game) if options.rave else None
     can_prune = type(game).sensible_actions is not Game.sensible_actions
     prunes = (
@@ -211,15 +184,66 @@ def _roles(
     )
 
 
-def _selector_of_changing_edges(
-    options: Options, game: Game, rule: Rule, stats: EdgeStats, scores: Floats
+def _selector(
+    options: Options,
+    game: Game,
+    rule: Rule,
+    tree_rule: Rule,
+    network: Network | None,
+    pending: Records | None,
 ) -> Selector:
-    """Without the game's priors, PUCT shares its own among the edges that each choice has."""
-    rule = tree_form(rule) if options.priors else rule.for_tree()
+    stats, scores = _stats(options, game), np.empty((blocks_for(game.max_actions), LANES))
+    if network and options.root == "gumbel":
+        return Gumbel(tree_rule, stats, scores, network.simulations, np.empty(game.max_actions))
+    if network:
+        return ChooseInBatch(tree_rule, stats, scores)
+    if pending is not None:
+        return VirtualLoss(tree_rule, stats, scores, pending)
+    if not (game.has_hidden_information or game.samples_actions):
+        return (ChooseWithFloor if options.bellman else ChooseAhead)(tree_rule, stats, scores)
+    # The edges change. Without the game's priors, PUCT shares its own among those of each choice.
+    rule = tree_rule if options.priors else rule.for_tree()
     if game.samples_actions:
         return (ChooseWithFloor if options.bellman else ChooseOnDescent)(rule, stats, scores)
     takes_best_score = type(rule).choose is Rule.choose
     return ChooseAvailable(rule, stats, scores, ByAvailability(rule), takes_best_score)
+
+
+def _backup(
+    options: Options,
+    game: Game,
+    rule: Rule,
+    outcomes: Outcomes | None,
+    solved: NDArray[np.int64] | None,
+    pending: Records | None,
+) -> Backup:
+    if game.has_hidden_information:
+        return DiscountedMean(rule)
+    if outcomes:
+        means = _mean_of_returns(options, rule, outcomes)
+        return MaxN(means, outcomes, *map(float, game.return_range)) if options.solver else means
+    mean = _mean_in_duel(options, rule, pending)
+    return mean if solved is None else Solver.new(mean, options.exact, solved)
+
+
+def _mean_of_returns(options: Options, rule: Rule, outcomes: Outcomes) -> DiscountedMean:
+    if options.bellman:
+        return (ProvenBellman if options.solver else Bellman)(rule, outcomes)
+    if options.power != 1:
+        return ScaledPowerMean(rule, outcomes, options.power)
+    if options.entropy:
+        return ments.ScaledSoftMaximum(rule, outcomes, options.entropy)
+    return (BestReturn if options.best_return else DiscountedMean)(rule)
+
+
+def _mean_in_duel(options: Options, rule: Rule, pending: Records | None) -> Mean:
+    if pending is not None:
+        return DeferredMean(rule, pending)
+    if options.power != 1:
+        return PowerMean(rule, options.power)
+    if options.entropy:
+        return ments.SoftMaximum(rule, options.entropy)
+    return Mean(rule)
 
 
 def _stats(options: Options, game: Game) -> EdgeStats:
