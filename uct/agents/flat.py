@@ -11,8 +11,8 @@ from ..search.budget import MOST_SIMULATIONS
 
 
 @dataclass(frozen=True)
-class InTurn(Rule):
-    """The least tried arm."""
+class LeastTried(Rule):
+    """Plays the arms in turn."""
 
     needs_floor = False
 
@@ -26,4 +26,4 @@ class FlatMonteCarlo(Search):
     _ranks_by_visits = False
 
     def __init__(self, game: object, seed: int | None = None) -> None:
-        super().__init__(game, InTurn(), seed, expand_after=MOST_SIMULATIONS)
+        super().__init__(game, LeastTried(), seed, expand_after=MOST_SIMULATIONS)

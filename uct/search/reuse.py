@@ -84,7 +84,8 @@ class Rerooting(TreeMemory):
         self._make_room(self.capacity)
         game, may_keep = self._adapter.game, self._adapter.keep_states(self.last_root is not None)
         root, self.last_root = self._adapter.enter(state, seed), None
-        last_key, self._root_key = self._root_key, kernel(_key_of, game, root)(game, root)
+        key = kernel(_transposition_key, game, root)(game, root)
+        last_key, self._root_key = self._root_key, key
         self._is_kept = may_keep and self._move_root(last_key)
         return self.enter(state, seed, budget) if may_keep and not self._is_kept else root
 
@@ -110,7 +111,7 @@ class Rerooting(TreeMemory):
         return True
 
 
-def _key_of(game: Game, state: AnyState) -> int:
+def _transposition_key(game: Game, state: AnyState) -> int:
     return as_word(game.transposition_key(state))
 
 
@@ -131,7 +132,7 @@ def _copy_subtree(
             child = block["child"][lane]
             if child == NO_NODE or old.blocks[child]["pulls"] < least_pulls:
                 continue
-            key = old.table.key_of(old.blocks[child])
+            key = old.table.stored_key(old.blocks[child])
             copy = new.table.find(new.blocks, key)
             if copy == NO_NODE and new.used[0] + new.largest_node <= room:
                 copy = _copy_node(game, old, new, child)

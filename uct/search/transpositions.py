@@ -20,7 +20,7 @@ class NoTable(Compilable):
     def key(self, game: Game[State], state: State, depth: int) -> int:
         return 0
 
-    def key_of(self, head: np.void) -> int:
+    def stored_key(self, head: np.void) -> int:
         return 0
 
     def find(self, blocks: Records, key: int) -> int:
@@ -52,7 +52,7 @@ class TranspositionTable(Compilable):
         key = as_word(game.transposition_key(state))
         return key and scramble(key) + (0 if self.allows_cycles else self.root_depth[0] + depth)
 
-    def key_of(self, head: np.void) -> int:
+    def stored_key(self, head: np.void) -> int:
         return head["key"]
 
     def find(self, blocks: Records, key: int) -> int:
