@@ -6,6 +6,7 @@ at a time. A flat bandit is a run of blocks, and so is each node of a search tre
 Rewards are from 0 to 1. Starved arms, which include untried ones, come first. Ties break at random.
 """
 
+import functools
 import math
 import sys
 from dataclasses import dataclass
@@ -117,6 +118,7 @@ class Rule(Compilable):
         register(cls)
 
     @classmethod
+    @functools.cache
     def is_built_in(cls) -> bool:
         """Whether the class is the toolkit's own."""
         return is_ours(cls)

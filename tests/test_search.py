@@ -157,6 +157,15 @@ def test_a_seed_fixes_the_result_however_the_search_is_watched(monkeypatch):
     assert len(seen) > 1
 
 
+def test_searches_that_share_a_kernel_keep_their_own_settings_and_trees():
+    agents = [Search(Go(size), UCB1(c), 0) for size in (4, 13, 5) for c in (0.2, 2)]
+    results = [agent.run(agent.game.position(), 600).moves for agent in agents]
+    assert len(set(results)) == len(agents)
+    for agent, moves in zip(agents, results, strict=True):
+        in_tree = {move: node.visits for move, node in agent.tree.children.items()}
+        assert in_tree == {move: visits for move, visits, _ in moves}
+
+
 def test_a_time_limit_stops_the_search():
     result = Search(FOUR, seed=0).run(FOUR.position(), seconds=0.05)
     assert result.seconds >= 0.05

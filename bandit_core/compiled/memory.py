@@ -1,5 +1,6 @@
 """Moving memory in compiled code, where numpy's own ways would allocate."""
 
+import ctypes
 import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -23,7 +24,8 @@ _CACHE_LINE = 64
 def aligned(shape: Any, dtype: Any) -> NDArray[Any]:
     """Python: an empty array that starts on a cache line."""
     memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # `memory.ctypes` is slow
+    return np.ndarray(shape, dtype, memory, -address % _CACHE_LINE)
 
 
 def linked(name: str, table: NDArray[Any]) -> Callable[[int], Any]:

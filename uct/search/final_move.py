@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_core.compiled import kernel
 from bandit_core.compiled.lanes import LANES, Lanes, load, maximum, where
 from bandit_core.compiled.memory import Floats, Integers, Records, widen
 from bandit_core.compiled.random import Random
@@ -19,6 +18,7 @@ from games.game import ActionBuffer, AnyAction
 from .path import MAX_DEPTH
 from .result import MoveStatistics, Result
 from .roles import Transition
+from .shared_kernels import KernelFinder
 from .tree import NO_NODE, ROOT, Tree, blocks_for, node_size
 
 _VISIT_WEIGHT = 2.0  # one more visit outweighs any mean
@@ -72,7 +72,7 @@ class FinalMove:
         scores = np.empty((blocks_for(adapter.game.max_actions), LANES))
         self._arguments = adapter.game, self._ranking, transition, scores, self._line
 
-    def prepare(self, tree: Tree, rng: Random) -> None:
+    def prepare(self, kernel: KernelFinder, tree: Tree, rng: Random) -> None:
         self._trace_line = kernel(_trace_line, *self._arguments, tree.blocks, rng)
 
     def action(self, tree: Tree, rng: Random) -> AnyAction:
@@ -85,10 +85,9 @@ class FinalMove:
         """All but the simulations and the time. An `edge` is the move, unless one is proven."""
         game, line = self._game, self._best_line(tree, rng)
         root = tree.blocks[: blocks_for(edges := tree.blocks["edges"].item(ROOT))]
-        actions, counts, totals = (
-            root[row].ravel().tolist() for row in ("action", "count", "total")
-        )
-        means = [total / n if n else None for n, total in zip(counts[:edges], totals, strict=False)]
+        actions, counts = root["action"].ravel().tolist(), root["count"].ravel().tolist()
+        totals = root["total"].ravel().tolist()
+        means = [totals[edge] / counts[edge] if counts[edge] else None for edge in range(edges)]
         chosen, is_proven = actions.index(line[0]), False
         if not game.shares_one_point:
             low, span = root["low"].item(0), root["high"].item(0) - root["low"].item(0)
@@ -111,7 +110,7 @@ class FinalMove:
                 zip([move.move for move in moves], root["prior"].ravel().tolist(), strict=False)
             )
         best = moves.pop(chosen)
-        moves.sort(key=functools.partial(_rank, self._ranking.visit_weight > 0), reverse=True)
+        moves.sort(key=_by_visits if self._ranking.visit_weight else _by_mean, reverse=True)
         value, names = 0.5 if best.mean is None else best.mean, tuple(map(game.move_name, line))
         return Result(best.move, line[0], value, is_proven, 0, 0.0, (best, *moves), names, priors)
 
@@ -128,7 +127,7 @@ def pooled(results: Sequence[Result], by_visits: bool) -> Result:
         visits[move] = visits.get(move, 0) + count
         totals[move] = totals.get(move, 0) + count * (mean or 0)
     moves = {m: MoveStatistics(m, n, totals[m] / n if n else None) for m, n in visits.items()}
-    rank = functools.partial(_rank, by_visits)
+    rank = _by_visits if by_visits else _by_mean
     best = max(results, key=lambda result: (result.proven, rank(moves[result.move])))
     if results[0].mixture:  # its move has been drawn from one mixture, as good as any other
         mixture = {
@@ -148,8 +147,12 @@ def most_visited(visits: Floats, means: Floats) -> Integers:
     return (_VISIT_WEIGHT * visits + means).argmax(1)
 
 
-def _rank(by_visits: bool, move: MoveStatistics) -> tuple[bool, int, float]:
-    return move.mean is not None, move.visits * by_visits, move.mean or 0
+def _by_visits(move: MoveStatistics) -> tuple[bool, int, float]:
+    return move.mean is not None, move.visits, move.mean or 0
+
+
+def _by_mean(move: MoveStatistics) -> tuple[bool, int, float]:
+    return move.mean is not None, 0, move.mean or 0
 
 
 def _trace_line(

@@ -62,7 +62,9 @@ class Options(NamedTuple):
             for name, default in defaults.items()
             if keywords[name] is not default
         }
-        _check_suits(game, {name: given[name] for name in given if given[name] != defaults[name]})
+        # Equal options then have equal types, by which they may share a kernel.
+        given = {name: given[name] for name in given if given[name] != defaults[name]}
+        _check_suits(game, given)
         is_contextual, wanted = isinstance(rule, ContextualRule), given.get("model", AUTO)
         if "evaluator" in given:
             if is_contextual:

@@ -9,7 +9,6 @@ from typing import Never, Self
 import numpy as np
 
 from bandit_core import UCB1, Rule
-from bandit_core.compiled import kernel
 from bandit_core.support import checks, specs
 from games import as_game
 from games.adapters import adapter_for
@@ -39,6 +38,7 @@ from .presets import strongest_settings
 from .puct import tree_form
 from .result import MoveStatistics, Progress, Result
 from .root_parallel import RootParallel
+from .shared_kernels import kernel_finder
 from .simulation import simulate
 from .tree import ROOT, Tree
 
@@ -271,8 +271,9 @@ class Search(Searcher):
         scratch = adapter.copy(root, MAX_DEPTH)
         # A user's states may differ in their types, and their code may change.
         if self._simulate is None or not game.is_trusted:
+            kernel = kernel_finder(game, root, self.policy, options)
             self._simulate = kernel(simulate, *own, memory.tree, root, scratch, rng, 1, 1)
-            self._final_move.prepare(memory.tree, rng)
+            self._final_move.prepare(kernel, memory.tree, rng)
             if self._network:
                 self._open: Callable[..., None] = kernel(
                     open_roots, *own, memory.tree, root, scratch, rng, _ROOTS

@@ -43,14 +43,16 @@ class Tree(Compilable):
 
 
 def block_type(rule: Rule, extra_fields: Fields) -> np.dtype[np.void]:
-
-    check_columns(rule, _block_type(extra_fields).names or ())
-    return _block_type((*block_fields(rule, np.int32), *extra_fields))
+    """The record of a block, with the rule's columns and the fields that the roles ask for."""
+    if not rule.is_built_in():
+        check_columns(rule, _block_type((), extra_fields).names or ())
+    return _block_type((*rule.columns, *rule.notes), extra_fields)
 
 
 @functools.cache
-def _block_type(statistics: Fields) -> np.dtype[np.void]:
-    statistics = tuple({field[0]: field for field in statistics}.values())  # roles may share one
+def _block_type(columns: tuple[str, ...], extra_fields: Fields) -> np.dtype[np.void]:
+    fields = *block_fields(Rule(), np.int32, *columns), *extra_fields
+    statistics = {field[0]: field for field in fields}.values()  # roles may share one
     edges = [("child", "u4", LANES), ("action", "u2", LANES)]
     # These count only in a node's first block, its head.
     node = [("pulls", "u4"), ("edges", "u2"), ("choice", "u2")]
