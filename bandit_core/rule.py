@@ -248,13 +248,23 @@ def rule_score(rule: Rule, choice: Choice, row: int, rng: Random) -> Lanes:
 @inline
 def score_block(rule: Rule, choice: Choice, row: int, floor: float, rng: Random) -> Lanes:
     """Scores whose largest is an arm to play. A starved arm spares the rule its work."""
-    block = choice.blocks[choice.first + row]
-    starved = (choice.stats.count_and_total(block)[0] < floor) & block["available"]
+    starved = _starved_lanes(choice, row, floor)
     if starved:
         return where(starved, math.inf, -math.inf)
-    score = rule_score(rule, choice, row, rng)
+    return _available_scores(rule, choice, row, rng)
+
+
+@inline
+def _starved_lanes(choice: Choice, row: int, floor: float) -> int:
+    block = choice.blocks[choice.first + row]
+    return (choice.stats.count_and_total(block)[0] < floor) & block["available"]
+
+
+@inline
+def _available_scores(rule: Rule, choice: Choice, row: int, rng: Random) -> Lanes:
     # The bound also replaces NaN, so that whatever a rule does, an available arm is the best.
-    return where(block["available"], maximum(score, _LOWEST_SCORE), -math.inf)
+    score = maximum(rule_score(rule, choice, row, rng), _LOWEST_SCORE)
+    return where(choice.blocks[choice.first + row]["available"], score, -math.inf)
 
 
 @inline
@@ -269,8 +279,7 @@ def is_available(choice: Choice, arm: int) -> bool:
 def has_starved_arm(choice: Choice, floor: float) -> bool:
     starved = 0
     for row in range(choice.size):
-        block = choice.blocks[choice.first + row]
-        starved |= (choice.stats.count_and_total(block)[0] < floor) & block["available"]
+        starved |= _starved_lanes(choice, row, floor)
     return starved != 0
 
 
@@ -289,8 +298,10 @@ def choose_arm(rule: Rule, choice: Choice, floor: float, rng: Random) -> int:
 def best_arm(rule: Rule, choice: Choice, floor: float, rng: Random) -> int:
     """The arm with the highest score; of several, each as likely as the others."""
     if choice.size == 1:  # as most tree nodes are: everything stays in registers
-        score = score_block(rule, choice, 0, floor, rng)
-        tied = score == largest(score)
+        tied = _starved_lanes(choice, 0, floor)
+        if not tied:
+            score = _available_scores(rule, choice, 0, rng)
+            tied = score == largest(score)
         return nth_bit(tied, below(rng, count_bits(tied)))
 
     scores = choice.scores

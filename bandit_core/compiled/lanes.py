@@ -281,7 +281,12 @@ def _emit_spread(context: Any, builder: Any, signature: Any, values: Any) -> Any
 @implements(where, types.Integer, types.Type, types.Type, returns=lanes_type)
 def _emit_where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     mask = context.cast(builder, values[0], signature.args[0], types.uint8)
-    flags = builder.bitcast(mask, ir.VectorType(ir.IntType(1), LANES))
+    if signature.args[0] == types.uint8:  # a stored mask, which AVX2 spreads best by this test
+        own_bits = WORDS([1 << lane for lane in range(LANES)])
+        masks = repeat(builder, builder.zext(mask, WORDS.element))
+        flags = builder.icmp_unsigned("==", builder.and_(masks, own_bits), own_bits)
+    else:  # a comparison's, for which this undoes the packing
+        flags = builder.bitcast(mask, ir.VectorType(ir.IntType(1), LANES))
     return builder.select(flags, *_as_lanes(context, builder, signature.args[1:], values[1:]))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bandit_core.compiled import Compilable, inline
 from bandit_core.compiled.lanes import LANES
-from bandit_core.rule import Rule, record_choice
+from bandit_core.rule import Rule, record
 from games import Game
 from games.game import State
 
@@ -35,7 +35,9 @@ class Mean(Compilable):
         tree.blocks[node]["pulls"] += 1
         block = tree.blocks[block_of(node, size, edge)]
         probability = self.rule.probability_of(block, edge % LANES)
-        record_choice(self.rule, tree.blocks[node : node + size], edge, reward, probability)
+        # Unlike `record_choice`, this leaves the slice unmade for a rule that ignores it.
+        self.rule.learn_choice(tree.blocks[node : node + size], edge, reward, probability)
+        record(self.rule, block, edge % LANES, reward)
 
     def solve_root(self, game: Game[State], tree: Tree, root: State) -> tuple[bool, int]:
         return False, 0

@@ -81,9 +81,12 @@ def back_up(game: GameT, roles: Roles[GameT], tree: Tree, path: Path, rng: Rando
     for level in range(path["depth"]):
         node = path["nodes"][level]
         size = node_size(game, tree.blocks[node]["edges"])
+        roles.backup.update(tree, path, level, node, size)
+    # In a loop of their own, more of the levels' choices overlap in the processor.
+    for level in range(path["depth"]):
+        node = path["nodes"][level]
+        size = node_size(game, tree.blocks[node]["edges"])
         if size == 1:  # as most nodes are; given as a constant, that removes every loop
-            roles.backup.update(tree, path, level, node, 1)
             roles.selector.after_update(tree, node, 1, rng)
         else:
-            roles.backup.update(tree, path, level, node, size)
             roles.selector.after_update(tree, node, size, rng)
