@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandit_core.compiled import inline
-from bandit_core.compiled.bits import count_bits, lowest_bit, scramble
+from bandit_core.compiled.bits import count_bits, has_run, lowest_bit, scramble
 from bandit_core.compiled.memory import widen
 
 from .duel import Duel
@@ -171,10 +171,7 @@ class LineGame(Duel[Stones]):
         return pairs & pairs >> (self.line_length - 2) * direction  # two pairs span 3 or 4 cells
 
     def has_line(self, stones: int) -> bool:
-        starts = 0
-        for direction in DIRECTIONS:
-            starts |= self.line_starts(stones, direction)
-        return starts != 0
+        return has_run(stones, DIRECTIONS, self.line_length)
 
     def prospects(self, stones: int, opposing: int) -> int:
         total = 0

@@ -42,6 +42,18 @@ def describe_bits(words, rank):
     return bits.count_bits(wide), bits.lowest_bit(wide), bits.nth_bit(wide, rank)
 
 
+def combine_sets(words, others, point, distance, rows, labels):
+    wide, other = bits.from_words(words), bits.from_words(others)
+    stone, everything = bits.single_bit(point, wide), bits.load_nth(rows, 1, wide)
+    bits.store_bits(rows[0], wide << distance & everything)
+    bits.store_bits(rows[1], wide >> distance)
+    bits.store_bits(rows[2], wide & ~other ^ stone)
+    bits.store_bits(rows[3], bits.unless_several(wide, everything))
+    bits.store_bits(rows[4], bits.unless_several(wide | stone, other))
+    bits.label_bits(labels, wide, 7)
+    return wide == other, wide != other, bool(wide), bits.word_from(wide, point - 64)
+
+
 @given(st.floats(1e-300, 1e300), st.floats(-700, 700), st.integers(1, 2**53))
 def test_logarithms_and_exponentials(positive, exponent, count):
     rows = np.array([[positive] * 8, [exponent] * 8])
@@ -78,3 +90,13 @@ def test_student_draws_follow_the_distribution(freedom):
 def test_wide_sets_compute_what_python_integers_do(words, data):
     rank = data.draw(st.integers(0, bits.from_words(words).bit_count() - 1))
     assert call(describe_bits, tuple(words), rank) == describe_bits(words, rank)
+
+
+@given(st.integers(1, 3), st.integers(0, 63), st.data())
+def test_wide_sets_shift_and_combine_as_python_integers_do(size, distance, data):
+    word = st.sampled_from([0, 0, 1, -(2**63)]) | st.integers(-(2**63), 2**63 - 1)
+    words, others = data.draw(st.tuples(*[st.tuples(*[word] * size)] * 2))
+    arguments = words, others, data.draw(st.integers(0, 64 * size - 1)), distance
+    ours, pythons = ((np.full((5, size), -1), np.zeros(64 * size, np.uint8)) for _ in range(2))
+    assert call(combine_sets, *arguments, *ours) == combine_sets(*arguments, *pythons)
+    assert [part.tolist() for part in ours] == [part.tolist() for part in pythons]

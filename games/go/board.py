@@ -17,10 +17,11 @@ from bandit_core.compiled import inline
 from bandit_core.compiled.bits import (
     count_bits,
     label_bits,
-    load_bits,
+    load_nth,
     lowest_bit,
     single_bit,
     store_bits,
+    unless_several,
 )
 
 #: The stride of a board whose sets take 1, 2 or 3 words.
@@ -46,12 +47,12 @@ class Board(NamedTuple):
 
 class Chains(NamedTuple):
     labels: NDArray[np.uint8]  # for each point, its chain: 1 + the point of its newest stone
-    sets: NDArray[np.int64]  # for each chain, its stones and their neighbours
+    sets: NDArray[np.int64]  # the stones of each chain, then the neighbours of each
 
 
 def no_chains(words: int) -> Chains:
     labels = np.zeros(64 * words + 2 * _MARGIN, np.uint8)
-    return Chains(labels, np.zeros((STRIDES[words - 1] ** 2, 2, words), np.int64))
+    return Chains(labels, np.zeros((2, STRIDES[words - 1] ** 2, words), np.int64))
 
 
 @inline
@@ -73,7 +74,7 @@ def edge(grid: Grid) -> int:
 
 @inline
 def chain_at(chains: Chains, point: int, like: int) -> int:
-    return load_bits(chains.sets[chains.labels[point + _MARGIN], _STONES], like)
+    return load_nth(chains.sets[_STONES], chains.labels[point + _MARGIN], like)
 
 
 @inline
@@ -88,15 +89,15 @@ def breathing_points(grid: Grid, board: Board) -> int:
 
 @inline
 def touching(grid: Grid, chains: Chains, point: int, empty: int) -> tuple[int, int]:
-    """The stones of the chains next to `point`, and of those with one liberty among `empty`."""
+    """The stones of the chains next to `point`, and of those with under two `empty` neighbours."""
     nothing = empty ^ empty
     touched, in_atari = nothing, nothing
     for offset in (-grid.stride, -1, 1, grid.stride):
-        chain = chains.sets[chains.labels[np.uint64(point + _MARGIN + offset)]]
-        stones = load_bits(chain[_STONES], empty)
-        liberties = load_bits(chain[_NEIGHBOURS], empty) & empty
+        chain = chains.labels[np.uint64(point + _MARGIN + offset)]
+        stones = load_nth(chains.sets[_STONES], chain, empty)
+        liberties = load_nth(chains.sets[_NEIGHBOURS], chain, empty) & empty
         touched |= stones
-        in_atari |= stones if count_bits(liberties) == 1 else nothing
+        in_atari |= unless_several(liberties, stones)
     return touched, in_atari
 
 
@@ -109,12 +110,12 @@ def place_stone(grid: Grid, board: Board, chains: Chains, point: int) -> Board:
     chain = touched & board.own | stone
     neighbours = beside(grid, chain) & grid.points
     captured = touched & board.other & board.atari
-    atari = board.atari & ~touched | in_atari & board.other
+    atari = board.atari & ~touched | in_atari & (board.other ^ captured)
 
     labels = chains.labels[_MARGIN:]
     label_bits(labels, chain, point + 1)
-    store_bits(chains.sets[point + 1, _STONES], chain)
-    store_bits(chains.sets[point + 1, _NEIGHBOURS], neighbours)
+    store_bits(chains.sets[_STONES, point + 1], chain)
+    store_bits(chains.sets[_NEIGHBOURS, point + 1], neighbours)
     ko = empty ^ empty
     if captured:
         label_bits(labels, captured, _NO_CHAIN)
@@ -122,10 +123,9 @@ def place_stone(grid: Grid, board: Board, chains: Chains, point: int) -> Board:
         while relieved:
             atari ^= chain_at(chains, lowest_bit(relieved), empty)
             relieved &= atari
-        if chain == stone and count_bits(neighbours & empty | captured) == 1:
-            ko = captured
-    if count_bits(neighbours & (empty | captured)) == 1:
-        atari |= chain
+        # Only a lone stone that takes one stone, and has no other liberty, makes a ko.
+        ko = unless_several(neighbours & empty | captured | chain ^ stone, captured)
+    atari |= unless_several(neighbours & (empty | captured), chain)
     return Board(board.other ^ captured, board.own | stone, atari, ko)
 
 
