@@ -23,6 +23,7 @@ from .whole import bits_for, is_large, wide_classes
 _log = logging.getLogger(__name__)
 _loaded: dict[Hashable, tuple[Any, Fingerprint]] = {}
 _compiled_from: list[Fingerprint] = []  # since the compiler last forgot its functions
+_blocks_when_collected = 0
 
 
 def kernel(function: Function, *examples: object) -> Function:
@@ -125,5 +126,17 @@ def _no_garbage_collection() -> Iterator[None]:
         yield
     finally:
         if was_on:
-            gc.collect()  # now, or it would come due in the middle of a timed move
+            _collect_garbage()
             gc.enable()
+
+
+def _collect_garbage() -> None:
+    """Free the compiler's garbage now, or a collection would come due in a timed move.
+
+    Old objects are looked through only when Python would soon do so: once they grow by a quarter.
+    """
+    global _blocks_when_collected
+    gc.collect(1)
+    if sys.getallocatedblocks() > 1.25 * _blocks_when_collected:
+        gc.collect()
+        _blocks_when_collected = sys.getallocatedblocks()

@@ -24,8 +24,6 @@ class _Commands(TyperGroup):
     def resolve_command(self, ctx: typer.Context, args: list[str]) -> object:  # type: ignore[override]
         if (name := args[0]) in COMMANDS:
             alone = _new_app(add_completion=False)
-            # Modules are never garbage, and looking through them would take a fifth of the start.
-            gc.disable()
             function = getattr(importlib.import_module(f".{name}", __package__), name)
             gc.freeze()
             gc.enable()
@@ -65,6 +63,8 @@ def _options(
 
 
 def main() -> None:
+    # Until the command is loaded: looking through modules for garbage takes a fifth of the start.
+    gc.disable()
     warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*sgfmill")  # its docstrings
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")

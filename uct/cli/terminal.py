@@ -1,6 +1,7 @@
 """Consoles, the notice that we are compiling, and machine-readable output."""
 
 import contextlib
+import gc
 import json
 import logging
 import os
@@ -85,8 +86,11 @@ def compiling() -> Iterator[None]:
     log.addHandler(notice)
     # Python's own handler would wait for LLVM, and there is nothing to lose yet.
     previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # most of what the compiler makes is kept, so looking through it is not worthwhile
     try:
         yield
     finally:
+        gc.freeze()
+        gc.enable()
         signal.signal(signal.SIGINT, previous)
         log.removeHandler(notice)
