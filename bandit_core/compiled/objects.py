@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from typing import Any, ClassVar
 
+from llvmlite import ir
 from numba import typeof
 from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed, lower_getattr_generic
@@ -44,7 +45,11 @@ class Compilable:
 class _ObjectType(types.Type):
     def __init__(self, cls: type, fields: dict[str, Any]) -> None:
         self.cls, self.fields, self.whole_bits = cls, fields, bits_for(cls)
+        self._hash = hash(self.key)  # Numba asks for it at every step
         super().__init__(f"{cls.__name__}({', '.join(map(repr, fields.values()))})")
+
+    def __hash__(self) -> int:
+        return self._hash
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -94,12 +99,31 @@ def _unbox(owner: _ObjectType, instance: Any, c: Any) -> NativeValue:
     struct = c.context.get_value_type(owner)(None)
     failed = cgutils.false_bit
     for position, (name, field_type) in enumerate(owner.fields.items()):
-        attribute = c.pyapi.object_getattr_string(instance, name)
+        attribute = _emit_getattr(c.context, c.builder, instance, name)
         native = c.unbox(field_type, attribute)
         c.pyapi.decref(attribute)  # the instance keeps it alive
         struct = c.builder.insert_value(struct, native.value, position)
         failed = c.builder.or_(failed, native.is_error)
     return NativeValue(struct, is_error=failed)
+
+
+def _emit_getattr(context: Any, builder: Any, instance: Any, name: str) -> Any:
+    """The name is made a Python string only once, as a look-up by a new string is slow."""
+    module, pointer = builder.module, cgutils.voidptr_t
+    shape = ir.FunctionType(pointer, [pointer, pointer, pointer.as_pointer()])
+    function = cgutils.get_or_insert_function(module, shape, "get_attribute")
+    if function.is_declaration:
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        inner, (owner, text, kept) = ir.IRBuilder(function.append_basic_block()), function.args
+        with inner.if_then(cgutils.is_null(inner, inner.load(kept)), likely=False):
+            shape = ir.FunctionType(pointer, [pointer])
+            intern = cgutils.get_or_insert_function(module, shape, "PyUnicode_InternFromString")
+            inner.store(inner.call(intern, [text]), kept)
+        inner.ret(context.get_python_api(inner).object_getattr(owner, inner.load(kept)))
+    kept = cgutils.add_global_variable(module, pointer, "name")
+    kept.linkage, kept.initializer = "internal", pointer(None)
+    return builder.call(function, [instance, context.insert_const_string(module, name), kept])
 
 
 @infer_getattr
