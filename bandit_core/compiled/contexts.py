@@ -21,6 +21,8 @@ _BASICS = (
     *("cpython.slicing", "np.arrayobj"),
 )
 _signatures: dict[tuple[Any, ...], Any] = {}
+_attributes: dict[tuple[Any, ...], Any] = {}
+_emitters: dict[tuple[Any, ...], Any] = {}
 
 
 class _Function(types.Function):
@@ -29,6 +31,8 @@ class _Function(types.Function):
     def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
         if kws:
             return super().get_call_type(context, args, kws)
+        if all(isinstance(kind, types.Number) for kind in args):  # whatever their values
+            args = tuple(map(types.unliteral, args))
         if (call := (self, *args)) not in _signatures:
             if signature := shortcuts.signature(context, self.typing_key, args):
                 self._impl_keys[signature.args] = self.typing_key
@@ -42,7 +46,8 @@ def _remembering(function: Any) -> _Function:
 
 
 def forget_calls() -> None:
-    _signatures.clear()
+    for answers in _signatures, _attributes, _emitters:
+        answers.clear()
 
 
 class _Typing(typing.Context):
@@ -61,6 +66,11 @@ class _Typing(typing.Context):
             return _remembering(kind)
         return super().resolve_value_type(value)
 
+    def resolve_getattr(self, owner: Any, name: str) -> Any:
+        if (owner, name) not in _attributes:
+            _attributes[owner, name] = super().resolve_getattr(owner, name)
+        return _attributes[owner, name]
+
 
 class _Target(CPUContext):
     def load_additional_registries(self) -> None:
@@ -73,8 +83,12 @@ class _Target(CPUContext):
         key = getattr(function, "typing_key", function)
         if emit := shortcuts.emitter(self, key, signature):
             return lambda builder, values, place=None: emit(self, builder, signature, values)
-        self.install_registry(builtin_registry)  # in place of a whole `refresh` after each miss
-        return super().get_function(function, signature, _firstcall=False)
+        if (call := (function, signature)) not in _emitters:
+            self.install_registry(builtin_registry)  # in place of a whole `refresh` after each miss
+            _emitters[call] = super().get_function(function, signature, _firstcall=False)
+        found = object.__new__(type(_emitters[call]))
+        vars(found).update(vars(_emitters[call]), _context=self)
+        return found
 
     def mangler(self, name: str, types: Any, *, abi_tags: Any = (), uid: Any = None) -> str:
         """Numba spells out the arguments' types, which for a search run to thousands of letters."""

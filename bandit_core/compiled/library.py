@@ -62,6 +62,10 @@ class Library(JITCodeLibrary):
         builder = self._codegen._pass_builder()
         builder.getModulePassManager().run(self._final_module, builder)
 
+    def _get_module_for_linking(self) -> Any:
+        """Numba would make a copy that can be linked in twice."""
+        return self._final_module
+
     def _called(self) -> list[Any]:
         """Every library that this one needs, each after all those that call it."""
         seen: set[Any] = set()

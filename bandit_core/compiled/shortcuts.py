@@ -35,6 +35,8 @@ def emitter(context: Any, function: object, call: Any) -> Callable[..., Any] | N
         is_vector = isinstance(array, types.Array) and (array.ndim, array.layout) == (1, "C")
         if is_vector and array.aligned and index == types.int64:
             return _ON_ITEMS[function]
+    if function == "static_getitem" and isinstance(call.args[0], types.Record):
+        return _emit_row if isinstance(call.return_type, types.NestedArray) else None
     return None
 
 
@@ -67,6 +69,16 @@ def _emit_set(context: Any, builder: Any, call: Any, values: Any) -> Any:
     array, _, given = call.args
     item = context.cast(builder, values[2], given, array.dtype)
     context.pack_value(builder, array.dtype, item, _pointer(context, builder, call, values))
+
+
+def _emit_row(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    """An array that is a field of a record: all but its address is known."""
+    (record, name), row = values, call.return_type
+    model, item = context.data_model_manager[row], context.get_data_type(row.dtype)
+    known = {"nitems": row.nitems, "itemsize": row.size, "shape": row.shape, "strides": row.strides}
+    array = model.get_value_type()([known.get(field) for field in model._fields])
+    data = cgutils.get_record_member(builder, record, call.args[0].offset(name), item)
+    return builder.insert_value(array, data, model.get_field_position("data"))
 
 
 _ON_NUMBERS: dict[object, Callable[..., Any]] = {int: _emit_int, min: _emit_min, max: _emit_max}
