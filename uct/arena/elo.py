@@ -47,8 +47,6 @@ def ratings(players: int, matches: Sequence[Pairing], confidence: float = 0.95) 
     Intervals follow the profile likelihood, so they lean the right way at lopsided scores. Its
     scale is set by the sandwich variance, which takes account of draws and of the pairing.
     """
-    from scipy.optimize import brentq
-
     first, second, games, score, dispersion = np.array(matches, float).T
     virtual = _VIRTUAL_GAMES * (score * (1 - score) == 0)
     design = np.eye(players)[first.astype(int)] - np.eye(players)[second.astype(int)]
@@ -62,14 +60,12 @@ def ratings(players: int, matches: Sequence[Pairing], confidence: float = 0.95) 
         drop = normal_quantile(confidence) ** 2 / 2 * robust[player, player] / deviation**2
         path = direction * covariance[player] / deviation**2
         fixed, floor = np.stack([np.ones(players), np.eye(players)[player]]), fit.value(best) - drop
-
-        def excess(distance: float) -> float:
-            return fit.value(fit.maximise(best + distance * path, fixed)) - floor
-
-        reach = math.sqrt(2 * drop) * deviation
-        while excess(reach) > 0:
-            reach *= 1.5
-        return best[player] + direction * brentq(excess, 0, reach, xtol=1e-5)
+        # Newton's method. The profile is concave, so after one step it closes in from outside.
+        distance, step = math.sqrt(2 * drop) * deviation, math.inf
+        while abs(step) > 1e-5:
+            logits = fit.maximise(best + distance * path, fixed)
+            distance += (step := (floor - fit.value(logits)) / (fit.slope(logits) @ path))
+        return best[player] + direction * distance
 
     logits = [(best[player], bound(player, -1), bound(player, 1)) for player in range(players)]
     return [Rating(*row) for row in (_ELO_PER_LOGIT * np.array(logits)).tolist()]
@@ -108,6 +104,9 @@ class _Likelihood(NamedTuple):
     def expected(self, logits: Floats) -> Floats:
         return (1 + np.tanh(self.design @ logits / 2)) / 2
 
+    def slope(self, logits: Floats) -> Floats:
+        return self.design.T @ (self.points - self.games * self.expected(logits))
+
     def information(self, logits: Floats, weights: Floats | float = 1.0) -> Floats:
         expected = self.expected(logits)
         return (self.design.T * (weights * self.games * expected * (1 - expected))) @ self.design
@@ -116,7 +115,7 @@ class _Likelihood(NamedTuple):
         """Newton's method, in steps that leave `fixed @ logits` as it is."""
         free = np.linalg.svd(fixed)[2][len(fixed) :]
         for _ in range(200 if len(free) else 0):
-            slope = free @ (self.design.T @ (self.points - self.games * self.expected(logits)))
+            slope = free @ self.slope(logits)
             curvature = free @ self.information(logits) @ free.T + 1e-9 * np.eye(len(free))
             step = free.T @ np.linalg.solve(curvature, slope)
             length = np.abs(self.design @ step).max()
