@@ -89,7 +89,19 @@ def _draw_ranking(figure: "plot_class", chart: Chart) -> None:
     for row, (_, x, _, low, high) in zip(rows, chart.series, strict=True):
         figure.draw(figure.signal([*(low or x), *(high or x)], [row, row], marker="-").lines())
         figure.draw(figure.signal(list(x), [row], marker="O"))
+    ends = [end for _, x, _, low, high in chart.series for end in (*(low or x), *(high or x))]
+    if ticks := _round_numbers(min(ends), max(ends)):  # plotext would write -1.1e3
+        figure.ruler("x").ticks(ticks, [f"{tick:,.10g}" for tick in ticks])
     figure.ruler("y").ticks(rows, [printable(series.name)[:32] for series in chart.series])
+
+
+def _round_numbers(low: float, high: float) -> list[float]:
+    """From two to seven of them, evenly spaced from `low` to `high`."""
+    if not 0 < (span := high - low) < math.inf:
+        return []
+    unit = 10.0 ** math.floor(math.log10(span / 3))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if span <= 6.5 * unit * factor)
+    return [step * n for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def save_charts(path: Path, charts: Sequence[Chart]) -> None:

@@ -85,5 +85,6 @@ def _thoughts(console: Console, game: Game, result: Result) -> RenderableType:
             style = "bold" if row.move == result.move else None
             table.add_row(printable(row.move), *figures, bar, style=style)
     line = Text.assemble(("line ", "dim"), printable(" ".join(result.line[:_LINE_SHOWN])))
-    effort = Text(f"{result.simulations:,} simulations, {result.seconds:.2f} s", "dim")
+    plural = "s" * (result.simulations != 1)
+    effort = Text(f"{result.simulations:,} simulation{plural}, {result.seconds:.2f} s", "dim")
     return Group(table, line, effort) if table.row_count else Group(line, effort)
