@@ -10,6 +10,9 @@ from hypothesis import settings
 # The tests already use every core; idle BLAS threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# Hundreds of programs are started, and each would otherwise compile its modules from their source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
