@@ -83,8 +83,12 @@ def test_a_cache_that_others_can_write_to_is_not_used(uct, tmp_path):
     folder = tmp_path / "compiled"
     folder.mkdir()
     folder.chmod(0o777)
-    assert ANSWER in uct(*ANALYZE, UCT_CACHE_DIR=tmp_path).stdout
+    result = uct(*ANALYZE, UCT_CACHE_DIR=tmp_path, PYTHONPROFILEIMPORTTIME=1)
+    assert ANSWER in result.stdout
     assert list(folder.iterdir()) == []
+    # It was compiled, and by the short steps alone: Numba's own would load its linear algebra.
+    assert "Compiling" in result.stderr
+    assert "numba.np.linalg" not in result.stderr
 
 
 def test_it_works_with_nowhere_to_write(run, tmp_path):

@@ -86,6 +86,7 @@ class _Target(CPUContext):
         if (call := (function, signature)) not in _emitters:
             self.install_registry(builtin_registry)  # in place of a whole `refresh` after each miss
             _emitters[call] = super().get_function(function, signature, _firstcall=False)
+        # A copy, bound to this function's context. `copy.copy` cannot make one of that class.
         found = object.__new__(type(_emitters[call]))
         vars(found).update(vars(_emitters[call]), _context=self)
         return found
