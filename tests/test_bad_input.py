@@ -250,6 +250,15 @@ def test_an_altered_file_of_positions(folder, data):
             assert set() < set(label) <= set(game.moves(state))
 
 
+def test_python_files_as_windows_saves_them(tmp_path):
+    text = (STORED.parents[1] / "examples/nim.py").read_text(encoding="utf-8")
+    (path := tmp_path / "nim.py").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert make_game(f"{path}:Nim:stones=7").position() == (7, 0)
+    path.write_text(text, encoding="utf-16")
+    with pytest.raises(ValueError, match=r"nim\.py is not UTF-8 text"):
+        make_game(f"{path}:Nim")
+
+
 @pytest.mark.parametrize(
     ("attempt", "meant"),
     [

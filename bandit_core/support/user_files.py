@@ -110,6 +110,8 @@ def _module_of(path: Path, source: bytes, helpers: tuple[str, ...]) -> ModuleTyp
 
     `helpers` has the digests of the files that it uses, so that it is run again if one changes.
     """
+    if b"\0" in source:  # as in UTF-16, and Python's own error would name no file
+        raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8")
     digest = hashlib.sha256(repr((path, source, helpers)).encode()).hexdigest()
     module = ModuleType(f"_users_file_{digest[:16]}")
     module.__file__, sys.modules[module.__name__] = str(path), module
