@@ -5,11 +5,13 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import psutil
 import pytest
+from support.cluster import LocalCluster
 from support.programs import is_gone, wait_until, workers_of
 
 from uct.models import GameModel
@@ -110,6 +112,27 @@ def test_a_blow_to_a_command_on_its_own(start, kept, name, blow):
     time.sleep(0.1)
     strike(process, blow)
     assert kept()
+
+
+LEAVING_EARLY = """
+import itertools, sys
+from bandit_core.support.workers import Workers
+
+for count in range(5, 25):
+    with Workers(cluster=sys.argv[1]) as workers:
+        workers.wait_for_one()
+        print(len(list(itertools.islice(workers.run(abs, itertools.count()), count))))
+"""
+
+
+@pytest.mark.slow
+def test_a_cluster_is_left_with_results_on_their_way_and_no_traceback(run, tmp_path):
+    """As it is at Ctrl-C, or when an SPRT is settled."""
+    with LocalCluster(tmp_path) as cluster:
+        cluster.add_worker()
+        result = run(sys.executable, "-c", LEAVING_EARLY, cluster.address)
+    assert list(map(int, result.stdout.split())) == list(range(5, 25))
+    assert "Traceback" not in result.stderr, result.stderr
 
 
 def with_room_for(size):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 
 _CONNECTING_SECONDS = 10
+_LOGGERS_AT_CLOSE = ("distributed.batched", "distributed.client", "tornado.application")
 
 
 class WorkerError(RuntimeError):
@@ -82,7 +83,7 @@ def connected(address: str, packages: Iterable[str]) -> Iterator[Cluster]:
         import distributed
     except ImportError:
         raise WorkerError('a cluster needs the extra: pip install ".[cluster]"') from None
-    with _client(address) as client:
+    with _closing_quietly(_client(address)) as client:
         try:
             yield Cluster(client, address, packages)
         except (
@@ -92,6 +93,23 @@ def connected(address: str, packages: Iterable[str]) -> Iterator[Cluster]:
         ) as error:
             reason = str(error) or "the connection was lost"
             raise WorkerError(f"the cluster at {address!r} failed: {reason}") from error
+
+
+@contextlib.contextmanager
+def _closing_quietly(client: "Client") -> Iterator["Client"]:
+    """Dask logs a traceback for each result that is still on its way when a run stops early."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    try:
+        yield client
+    finally:
+        with contextlib.ExitStack() as stack:
+            for logger in map(logging.getLogger, _LOGGERS_AT_CLOSE):
+                logger.addFilter(drop)
+                stack.callback(logger.removeFilter, drop)
+            client.close()
 
 
 def _client(address: str) -> "Client":
