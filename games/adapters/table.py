@@ -75,9 +75,10 @@ class TableGame(Game[int]):
         return count
 
     def advance(self, state: int, action: int, rng: Random) -> tuple[int, Rewards]:
-        pair, draw = state * self.max_actions + action, uniform(rng)
-        place = self.firsts[pair]
-        while draw > self.transitions[place]["chance"] and place + 1 < self.firsts[pair + 1]:
+        pair = state * self.max_actions + action
+        place, last = self.firsts[pair], self.firsts[pair + 1] - 1
+        draw = uniform(rng) if place < last else 0.0  # a step that draws nothing is certain
+        while place < last and draw > self.transitions[place]["chance"]:
             draw, place = draw - self.transitions[place]["chance"], place + 1
         return int(self.transitions[place]["state"]), (float(self.transitions[place]["reward"]),)
 

@@ -3,11 +3,16 @@
 An edge is worth its outcomes' rewards and their nodes' present values (Keller and Helmert 2013).
 With several players that is max-n (Luckhardt and Irani 1986).
 With transpositions that is value iteration on the states that the search has met, cycles included.
+
+Among cycles a descent goes on until it meets something new, which may take hundreds of steps. Once
+every step has been tried and is certain, and no back-up would change a value, the nodes are
+*solved*, as in labelled RTDP (Bonet and Geffner 2003). A descent ends at a solved node.
 """
 
 import math
 from dataclasses import dataclass
 
+from bandit_core.compiled import inline
 from bandit_core.compiled.bits import count_bits
 from bandit_core.compiled.lanes import (
     LANES,
@@ -20,18 +25,19 @@ from bandit_core.compiled.lanes import (
     sum_of,
     where,
 )
-from bandit_core.compiled.memory import Fields
+from bandit_core.compiled.memory import Fields, widen
 from bandit_core.rule import Block
 from games import Game
 from games.game import State
 
 from . import scale
 from .backup import DiscountedMean, discount, finite
-from .chance import Outcomes
+from .chance import ENDED, Outcomes
 from .path import MAX_DEPTH, Path
-from .tree import NO_NODE, Tree, node_size
+from .tree import NO_NODE, ROOT, Tree, node_size
 
 _PAID, PLAYED_OUT, _WORTH = 2, 3, 4  # the kinds of sum that it keeps for each outcome
+_TOLERANCE = 1e-9  # the share by which a back-up may still change a solved value
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +50,23 @@ class Bellman(DiscountedMean):
 
     @staticmethod
     def block_fields(players: int) -> Fields:
-        return ("worth", "f8", (players, LANES)), ("value", "f8", (players,))
+        values = ("worth", "f8", (players, LANES)), ("value", "f8", (players,))
+        # The root's `unsolved` is the node at which the last check for a solution failed.
+        return *values, ("unsolved", "u4"), ("is_solved", "u1")
 
     def visit(
         self, game: Game[State], tree: Tree, path: Path, level: int, child: int, state: State
     ) -> bool:
         """A known step counts at once: the path may come round again, and must then choose anew."""
         path["is_counted"][level] = False
-        if self.counts_on_descent and child != NO_NODE:
+        if not self.counts_on_descent or child == NO_NODE:
+            return False
+        if not tree.blocks[child]["is_solved"]:
             self.revalue(game, tree, path, level, child)
-        return False
+            return False
+        for player in range(game.players):
+            path["values"][player] = tree.blocks[child]["value"][player]
+        return True
 
     def update(self, tree: Tree, path: Path, level: int, node: int, size: int) -> None:
         """`review` has done it, because a node's value needs those of the nodes below."""
@@ -66,6 +79,34 @@ class Bellman(DiscountedMean):
         self.outcomes.records[last]["playouts"] += 1
         for level in range(path["depth"] - 1, -1, -1):
             self.revalue(game, tree, path, level, path["nodes"][level + 1])
+        if self.counts_on_descent and _has_come_round(path):
+            self.check_solved(game, tree)
+
+    def check_solved(self, game: Game, tree: Tree) -> None:
+        """Mark all nodes as solved, if they are. Most checks fail at once, where the last did."""
+        first = node = widen(tree.blocks[ROOT]["unsolved"])
+        while self.is_consistent(game, tree, node):
+            node = _next_node(game, tree, node)
+            if node == first:
+                for block in tree.blocks[: tree.used[0]]:
+                    block["is_solved"] = True
+                return
+        tree.blocks[ROOT]["unsolved"] = node
+
+    def is_consistent(self, game: Game, tree: Tree, node: int) -> bool:
+        """Whether each edge is certain, and is worth its reward and the value of what follows."""
+        for edge in range(tree.blocks[node]["edges"]):
+            number = widen(tree.blocks[node + edge // LANES]["child"][edge % LANES])
+            outcome, sums = self.outcomes.records[number], self.outcomes.sums[number]
+            child = widen(outcome["node"])
+            if not (number and outcome["is_certain"] and (child or outcome["key"] == ENDED)):
+                return False
+            for player in range(game.players):
+                paid, later = sums[_PAID, player], self.later_total(tree, number, child, player)
+                change = paid + game.discount * later - sums[_WORTH, player]
+                if abs(change) > _TOLERANCE * (abs(paid) + abs(later)):
+                    return False
+        return True
 
     def revalue(self, game: Game, tree: Tree, path: Path, level: int, child: int) -> None:
         node, edge, number = path["nodes"][level], path["edges"][level], path["outcomes"][level]
@@ -90,8 +131,10 @@ class Bellman(DiscountedMean):
     def later_total(self, tree: Tree, number: int, child: int, player: int) -> float:
         """What follows an outcome is worth to a player, summed over its visits."""
         outcome = self.outcomes.records[number]
+        if child:
+            return outcome["counted"] * tree.blocks[child]["value"][player]
         played_out = self.outcomes.sums[number, PLAYED_OUT, player] / outcome["playouts"]
-        return outcome["counted"] * (tree.blocks[child]["value"][player] if child else played_out)
+        return outcome["counted"] * played_out
 
     def count_visit(
         self, tree: Tree, path: Path, level: int, size: int, worth: float, is_new: bool
@@ -108,6 +151,9 @@ class Bellman(DiscountedMean):
         for block in tree.blocks[node : node + size]:
             best = maximum(self.means(block, head["player"]), best)
         best = largest(best)
+        if game.players == 1:  # ties make no difference then
+            head["value"][0] = sum_of(best) / LANES
+            return
         for player in range(game.players):
             total, ties = 0.0, 0
             for block in tree.blocks[node : node + size]:
@@ -127,7 +173,26 @@ class ProvenBellman(Bellman):
 
     sampled_means = Bellman.means
 
+    def check_solved(self, game: Game, tree: Tree) -> None:
+        """`MaxN` alone says where a descent ends."""
+
     def means(self, block: Block, player: int) -> Lanes:
         return where(
             block["proven"], load(block["exact"][player]), self.sampled_means(block, player)
         )
+
+
+@inline
+def _has_come_round(path: Path) -> bool:
+    """Whether the path had been at its last node before."""
+    last, visits = path["nodes"][path["depth"] - 1], 0
+    for level in range(path["depth"]):
+        visits += path["nodes"][level] == last
+    return visits > 1
+
+
+@inline
+def _next_node(game: Game, tree: Tree, node: int) -> int:
+    """In the order in which they were made. After the last comes the root."""
+    following = max(node + node_size(game, tree.blocks[node]["edges"]), tree.root_room)
+    return following if following < tree.used[0] else ROOT
