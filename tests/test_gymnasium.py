@@ -11,8 +11,12 @@ from gymnasium.envs.toy_text import FrozenLakeEnv, TaxiEnv
 from gymnasium.utils.env_checker import check_env
 from support.decision_processes import lake_values
 
+from bandit_core.experiments import make_environment
 from games import ConnectFour
+from games.adapters.gym_copies import CopiedEnvironment
 from games.adapters.gym_table import trusted_table
+from games.adapters.hidden_chance import WatchedGenerator
+from games.contents import contents_of, is_immutable
 from games.diagram import diagram
 from uct import make_agent
 from uct.planning import Planner
@@ -41,6 +45,24 @@ def test_the_command_finds_the_short_way(uct, name, least):
     played = json.loads(uct("plan", name, "--seed", 0, "--json").stdout)
     assert played["episodes"][0]["terminated"]
     assert played["mean_return"] >= least
+
+
+@pytest.mark.parametrize("name", ["CliffWalking-v1", "Taxi"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_certain_table_is_solved_and_then_a_simulation_is_one_step(name, seed):
+    env = make_environment(name, {})
+    start, _ = env.reset(seed=seed)
+    table, values = env.unwrapped.P, np.zeros(env.observation_space.n)
+    _, following, rewards, ends = np.array([list(row.values()) for row in table.values()]).T[:, 0]
+    for _ in range(100):
+        values = (rewards + 0.99 * (1 - ends) * values[following.astype(int)]).max(axis=0)
+    steps = []
+    for simulations in (3000, 4000):
+        planner = Planner(env, f"best:sims={simulations}", seed=seed)
+        assert planner.think().value == pytest.approx(values[start], abs=1e-6)
+        tree = planner.agent.searcher._memory.tree
+        steps.append(tree.blocks["pulls"][: tree.used[0]].sum())
+    assert steps[1] - steps[0] == 1000
 
 
 @pytest.mark.slow
@@ -78,6 +100,68 @@ def test_planning_neither_disturbs_nor_foresees(source):
     assert (env.steps, env.np_random.random()) == ([], before.np_random.random())
     assert env.own.random() == before.own.random()
     assert (np.random.get_state()[1] == numpys).all()
+
+
+DICE = random.Random(0)
+
+
+class Walk(gymnasium.Env):
+    """Each step pays what `prize` gives for the number of steps so far."""
+
+    action_space, observation_space = gymnasium.spaces.Discrete(2), gymnasium.spaces.Discrete(1)
+
+    def __init__(self, **more):
+        vars(self).update(more, place=np.zeros(1))
+
+    def step(self, action):
+        self.place += 1
+        return 0, self.prize(), False, False, {}
+
+    def prize(self):
+        return 1.0
+
+
+class FarDice(Walk):
+    def prize(self):
+        return DICE.random() if self.place > 1000 else 1.0
+
+
+class NamelessDice(Walk):
+    prize = DICE.random
+
+
+@pytest.mark.parametrize("more", [{}, {"pickled": []}])
+@pytest.mark.parametrize("kind", [Walk, FarDice, NamelessDice])
+def test_only_a_step_that_cannot_draw_is_certain(kind, more):
+    copies = CopiedEnvironment(kind(**more), 1)
+    rng = WatchedGenerator(np.random.PCG64(0))
+    rng.uses = uses = [False]
+    copies.step(copies.start, 0, rng)
+    assert uses == [kind is not Walk]
+
+
+@pytest.mark.parametrize(
+    "part", [-0.5, (1, "a"), ([1],), [1], np.eye(2).T[::-1], np.array(3), np.array([[]], object)]
+)
+def test_copies_are_equal_to_each_other_and_share_nothing_that_changes(part):
+    env, rng = Walk(part=part), np.random.default_rng(0)
+    copies = CopiedEnvironment(env, 1)
+    first, second = (copies.thaw(copies.start, rng) for _ in range(2))
+    assert contents_of(first.part) == contents_of(part)
+    assert first.part is not part or is_immutable(part)
+    first.step(0)
+    assert (env.place, second.place) == (0, 0)
+    assert copies.snapshot(first, {}) != copies.snapshot(second, {})
+    second.step(1)
+    assert copies.snapshot(first, {}) == copies.snapshot(second, {})
+
+
+def test_two_names_for_an_array_stay_so_in_a_copy():
+    env = Walk()
+    env.same = env.place
+    copies = CopiedEnvironment(env, 1)
+    copied = copies.thaw(copies.start, np.random.default_rng(0))
+    assert copied.same is copied.place is not env.place
 
 
 def test_a_wrapper_that_changes_the_rewards_is_planned_through():

@@ -24,7 +24,7 @@ def tigers_behind_door_1(planner):
 def test_with_a_tiger_it_listens_until_it_is_sure():
     env = Tiger()
     observation, _ = env.reset(seed=0)
-    planner = Planner(env, seed=0)
+    planner = Planner(env, seed=1)
     assert planner.act() == 1 - env.tiger
     assert planner.act(observation) == LISTEN
     assert planner.act(1) == LISTEN

@@ -29,12 +29,16 @@ def is_discrete(space: gymnasium.Space[AnyState]) -> bool:
     return isinstance(space, spaces.Text) or np.dtype(space.dtype or float).kind in "biu"
 
 
-def key_of(observation: AnyState) -> Hashable:
+def observation_key(observation: AnyState) -> Hashable:
     if isinstance(observation, Mapping):
-        return frozenset((name, key_of(part)) for name, part in observation.items())
+        return frozenset((name, observation_key(part)) for name, part in observation.items())
     if isinstance(observation, np.ndarray):
         return tuple(observation.ravel().tolist()) if observation.ndim else observation.item()
-    return tuple(map(key_of, observation)) if isinstance(observation, tuple | list) else observation
+    return (
+        tuple(map(observation_key, observation))
+        if isinstance(observation, tuple | list)
+        else observation
+    )
 
 
 class _Draws(np.random.Generator):
@@ -80,7 +84,7 @@ class Belief:
 
     def start(self, observation: AnyState, allowed: Sequence[int]) -> None:
         """Take the first observation of an episode, and the actions that it allows."""
-        shown, found = (key_of(observation), tuple(allowed)), list[_Reset]()
+        shown, found = (observation_key(observation), tuple(allowed)), list[_Reset]()
         for _ in self._tries(found):
             if (reset := self._reset([])).shown == shown:
                 found.append(reset)
@@ -100,7 +104,7 @@ class Belief:
 
     def follow(self, action: AnyAction, observation: AnyState, allowed: Sequence[int]) -> None:
         """Take the next one. If the episode cannot have gone on to it, another has begun."""
-        shown, found = (key_of(observation), tuple(allowed)), list[Snapshot]()
+        shown, found = (observation_key(observation), tuple(allowed)), list[Snapshot]()
         random.shuffle(self.particles)
         goes_on = is_found_in_play = False
         for tries, particle in zip(self._tries(found), itertools.cycle(self.particles)):
@@ -128,7 +132,7 @@ class Belief:
             yield tries
 
     def _shown(self, observation: AnyState, info: Info) -> Hashable:
-        return key_of(observation), tuple(self._copies.allowed(info))
+        return observation_key(observation), tuple(self._copies.allowed(info))
 
     def _particle(self, reset: _Reset) -> Snapshot:
         return self._copies.snapshot(reset.env, reset.info)

@@ -15,6 +15,8 @@ _HELD_STEPS = 8  # on average
 
 
 class ContinuousEnvironment(Copies):
+    _may_have_chance = True  # so that each step is taken, and a playout knows the last action
+
     def __init__(self, env: Env, discount: float) -> None:
         super().__init__(env, discount)
         self._space = space = copy.deepcopy(env.action_space)

@@ -4,29 +4,22 @@ The copies draw from the search's random source, so they neither use up the real
 foresee them.
 """
 
-import copy
-import io
+import functools
 import itertools
-import operator
-import pickle
-import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import FunctionType, ModuleType
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias, cast
 
 import gymnasium
 import numpy as np
 
 from ..game import AnyAction, AnyState
+from .gym_draws import may_draw
+from .gym_freezer import Env, Freezer, Frozen
 
-Env: TypeAlias = gymnasium.Env[AnyState, AnyAction]
 #: What a step or a reset gives beside its observation.
 Info: TypeAlias = Mapping[str, object]
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_FIXED = (gymnasium.Space, gymnasium.envs.registration.EnvSpec)
-_SHARED = (type, FunctionType, ModuleType, *_FIXED)
-# Copies never draw themselves, and these parts of pygame cannot be copied.
-_FOR_DRAWING = ("Surface", "Clock", "Font", "Window")
+_DRAWN_AT_ONCE = 256
+_STEPS_REPEATED = 200
 
 
 def actions_of(env: Env) -> range:
@@ -37,7 +30,7 @@ def actions_of(env: Env) -> range:
 
 
 class Snapshot(NamedTuple):
-    frozen: bytes  # empty once the episode is over
+    frozen: Frozen  # empty once the episode is over
     actions: Sequence[int]  # those that its mask allows
 
 
@@ -50,24 +43,16 @@ class Copies:
         if isinstance(env.unwrapped, gymnasium.utils.EzPickle):
             raise ValueError("this environment cannot be copied: a copy would start afresh")
         self.discount, self._actions = discount, actions_of(env)
-        self._shared: list[object] = []  # what all copies have in common
-        self._places: dict[int, int] = {}
+        self._freezer, self._kind = Freezer(), type(env)
         self._latest: tuple[Snapshot, np.random.Generator, Env] | None = None  # with its live copy
         self.start = self.snapshot(env, {})
 
     def snapshot(self, env: Env, info: Info) -> Snapshot:
         """`info` is what the last step or reset of `env` gave."""
-        buffer = io.BytesIO()
-        freezer = _Freezer(buffer, pickle.HIGHEST_PROTOCOL)
-        freezer.share = self._share
-        try:
-            freezer.dump(env)
-        except (TypeError, AttributeError, pickle.PicklingError) as error:
-            raise ValueError(f"this environment cannot be copied: {error}") from None
-        return Snapshot(buffer.getvalue(), self.allowed(info))
+        return Snapshot(self._freezer.freeze(env), self.allowed(info))
 
     def allowed(self, info: Info) -> Sequence[int]:
-        mask = cast(Sequence[int] | None, info.get("action_mask"))
+        mask = cast("Sequence[int] | None", info.get("action_mask"))
         if mask is None or not self._actions:
             return self._actions
         if len(mask) != len(self._actions):
@@ -83,6 +68,29 @@ class Copies:
     def step(
         self, state: Snapshot, action: AnyAction, rng: np.random.Generator
     ) -> tuple[Snapshot, tuple[float]]:
+        if self._may_have_chance:
+            rng.random()  # the search takes a step that leaves `rng` alone to be certain
+        return self._stepped(state, action, rng)
+
+    @functools.cached_property
+    def _may_have_chance(self) -> bool:
+        """An environment may draw from sources of its own, which the search cannot watch."""
+        if may_draw([self._kind, *self._freezer.shared]):
+            return True
+        return self._trial_steps(seed=1) != self._trial_steps(seed=2)
+
+    def _trial_steps(self, seed: int) -> list[tuple[Snapshot, tuple[float]]]:
+        """Random play, whose actions do not depend on the `seed`."""
+        chooser, rng = np.random.default_rng(0), np.random.default_rng(seed)
+        state, steps = self.start, []
+        for _ in range(_STEPS_REPEATED):
+            steps.append(self._stepped(state, self.random_action(state.actions, chooser), rng))
+            state = steps[-1][0] if steps[-1][0].actions else self.start
+        return steps
+
+    def _stepped(
+        self, state: Snapshot, action: AnyAction, rng: np.random.Generator
+    ) -> tuple[Snapshot, tuple[float]]:
         env = self.thaw(state, rng)
         _, reward, terminated, truncated, info = env.step(action)
         if terminated or truncated:
@@ -92,7 +100,10 @@ class Copies:
 
     def playout(self, state: Snapshot, rng: np.random.Generator, steps: int) -> tuple[float]:
         """On one copy, not one for each step."""
-        return (self.random_return(self.thaw(state, rng), state.actions, rng, steps),)
+        # A step gets another generator on the same stream, so its live copy will do.
+        is_live = self._latest and self._latest[1].bit_generator is rng.bit_generator
+        env = self.thaw(state, self._latest[1] if self._latest and is_live else rng)
+        return (self.random_return(env, state.actions, rng, steps),)
 
     def random_action(self, allowed: Sequence[int], rng: np.random.Generator) -> AnyAction:
         raise NotImplementedError
@@ -116,29 +127,18 @@ class Copies:
                 is_over = any(ends)
             yield env, seen, info, is_over
 
-    def _share(self, part: object) -> int:
-        if id(part) not in self._places:
-            own = copy.deepcopy(part) if isinstance(part, _FIXED) else part
-            if isinstance(own, gymnasium.Space):
-                own.seed(len(self._shared))
-            self._places[id(part)] = self._places[id(own)] = len(self._shared)
-            self._shared += [own, part]  # the original too, so that its id is never reused
-        return self._places[id(part)]
-
     def thaw(self, state: Snapshot, rng: np.random.Generator) -> Env:
         """A live copy, which draws from `rng`."""
         latest, self._latest = self._latest, None
         if latest and state == latest[0] and rng is latest[1]:
             return latest[2]  # a descent goes on from where it has just been
-        thawer = _Thawer(io.BytesIO(state.frozen))
-        thawer.shared, thawer.rng = self._shared, rng
-        env = thawer.load()
-        env.unwrapped.render_mode, env.unwrapped.np_random = None, rng
-        return env
+        return self._freezer.thaw(state.frozen, rng)
 
 
 class CopiedEnvironment(Copies):
     """For `Discrete` actions."""
+
+    _draws: tuple[np.random.Generator, Iterator[float]] | None = None  # with their source
 
     def actions(self, state: Snapshot) -> Sequence[int]:
         return state.actions
@@ -149,50 +149,21 @@ class CopiedEnvironment(Copies):
     def random_return(
         self, env: Env, allowed: Sequence[int], rng: np.random.Generator, steps: int
     ) -> float:
-        total, chooser = 0.0, random.Random(rng.random())
-        for step in range(steps):
-            _, reward, terminated, truncated, info = env.step(chooser.choice(allowed))
-            total += self.discount**step * float(reward)
-            if terminated or truncated or not (allowed := self.allowed(info)):
+        if not (self._draws and self._draws[0] is rng):
+            self._draws = rng, itertools.chain.from_iterable(_fractions(rng))
+        total, weight, step, discount = 0.0, 1.0, env.step, self.discount
+        for draw in itertools.islice(self._draws[1], steps):
+            _, reward, terminated, truncated, info = step(allowed[int(draw * len(allowed))])
+            total += weight * float(reward)
+            if terminated or truncated:
+                break
+            allowed, weight = self.allowed(info) if info else self._actions, weight * discount
+            if not allowed:
                 break
         return total
 
 
-def _part(token: int) -> object:
-    """Stands, in a pickle, for a shared part or a random source. `_Thawer` supplies them."""
-
-
-class _Freezer(pickle.Pickler):
-    share: Callable[[object], int]
-
-    def reducer_override(self, part: object) -> tuple[Callable[..., object], tuple[object, ...]]:
-        """Unlike `persistent_id`, this is not called for each number and string."""
-        if type(part) is gymnasium.wrappers.PassiveEnvChecker:
-            # It keeps the last step's results, which would make equal states differ.
-            return operator.getitem, ((part.env,), 0)
-        if isinstance(part, _GENERATORS):
-            return _part, (~[isinstance(part, kind) for kind in _GENERATORS].index(True),)
-        if part is not _part and isinstance(part, _SHARED):
-            return _part, (self.share(part),)
-        if type(part).__name__ in _FOR_DRAWING and type(part).__module__.startswith("pygame"):
-            return _part, (self.share(None),)
-        return NotImplemented
-
-
-class _Thawer(pickle.Unpickler):
-    shared: list[object]
-    rng: np.random.Generator
-
-    def find_class(self, module: str, name: str) -> object:
-        return (
-            self._part
-            if (module, name) == (__name__, "_part")
-            else super().find_class(module, name)
-        )
-
-    def _part(self, token: int) -> object:
-        if token >= 0:
-            return self.shared[token]
-        if token == ~0:
-            return self.rng
-        return cast(type, _GENERATORS[~token])(int(self.rng.integers(2**32)))
+def _fractions(rng: np.random.Generator) -> Iterator[list[float]]:
+    """Uniform draws, which are cheaper in bulk."""
+    while True:
+        yield rng.random(_DRAWN_AT_ONCE).tolist()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..game import AnyAction
-from .gym_belief import key_of
+from .gym_belief import observation_key
 from .gym_copies import Copies, Env, Snapshot
 from .plain import PythonGame
 
@@ -61,7 +61,7 @@ class ObservedEnvironment:
         assert state.env
         seen, reward, terminated, truncated, info = state.env.step(self.real_action(action))
         actions = state.actions if self._drawn else self._copies.allowed(info)
-        history = state.history, action, key_of(seen)
+        history = state.history, action, observation_key(seen)
         following = Episode(state.env, history, () if terminated or truncated else actions)
         return following, (float(reward),)
 

@@ -13,7 +13,7 @@ from types import CodeType, FunctionType, ModuleType
 
 import numpy as np
 
-_SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
+SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
 # Code that uses these can draw without changing anything that could be watched.
 _UNSEEN = frozenset({"default_rng", "Random", "RandomState", "SystemRandom", "secrets", "urandom"})
 _DEEPEST = 3
@@ -63,15 +63,15 @@ def may_draw_unseen(cls: type) -> bool:
         seen.add(name := waiting.pop())
         for function in (namespace.get(name) for namespace in namespaces):
             if isinstance(function := getattr(function, "__func__", function), FunctionType):
-                waiting += set(_names_in(function.__code__)) - seen
+                waiting += set(names_in(function.__code__)) - seen
     return not seen.isdisjoint(_UNSEEN)
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from names_in(constant)
 
 
 def _modules_of(cls: type) -> list[ModuleType]:
@@ -85,7 +85,7 @@ def _sources_in(owner: object, depth: int) -> Iterator[object]:
     members = [*getattr(owner, "__dict__", {}).values(), *vars(type(owner)).values()]
     for member in owner if isinstance(owner, tuple) else members:
         source = getattr(member, "__self__", None) if callable(member) else member
-        if isinstance(source, _SOURCES):
+        if isinstance(source, SOURCES):
             yield source
         elif depth and not (is_module or callable(member) or isinstance(member, ModuleType)):
             yield from _sources_in(member, depth - 1) if hasattr(member, "__dict__") else ()
