@@ -13,7 +13,6 @@ from .compiled.lanes import (
     gather,
     maximum,
     minimum,
-    spread,
     sqrt,
     where,
 )
@@ -24,6 +23,8 @@ __all__ = ["draw_beta", "draw_normal", "draw_student", "exp", "log", "log_count"
 _SQRT_2 = math.sqrt(2)
 # A Taylor series, highest power first, good to about 1e-10 where it is used.
 _SIN_SERIES = tuple((-1) ** term / math.factorial(2 * term + 1) for term in range(6, -1, -1))
+_COS_SERIES = tuple((-1) ** term / math.factorial(2 * term) for term in range(7, -1, -1))
+_ANGLE_BITS = 26  # of a draw's 52
 _NORMAL_REACH, _NORMAL_STEPS = 8, 64  # deviations, and entries for each
 _NORMAL_LOGS = np.log(
     [
@@ -63,28 +64,49 @@ def draw_student(freedom: Lanes, rng: Random) -> Lanes:
 
 
 @inline
-def _draw_gammas(first: Lanes, second: Lanes, rng: Random) -> tuple[Lanes, Lanes]:
-    """Exact gamma draws for two shapes of 1 or more (Marsaglia and Tsang 2000).
+def _draw_two_normals(rng: Random) -> tuple[Lanes, Lanes]:
+    """Box and Muller's pair. One uniform draw has digits enough for the length and the angle."""
+    draw = uniform_lanes(rng)
+    length, digits = sqrt(-2 * log(draw)), draw * 2**_ANGLE_BITS
+    angle = math.pi * (digits - floor(digits) - 0.5)
+    sine, cosine = (polynomial(_SIN_SERIES, angle * angle), polynomial(_COS_SERIES, angle * angle))
+    sine *= angle
+    # Twice the angle goes all the way round.
+    return length * (2 * sine * cosine), length * (1 - 2 * sine * sine)
 
-    Each is `d (1 + y)^3`, for `d = shape - 1/3` and a normal `y`. A pair is accepted together.
+
+@inline
+def _draw_gammas(first: Lanes, second: Lanes, wanted: int, rng: Random) -> tuple[Lanes, Lanes]:
+    """Exact gamma draws for two shapes of 1 or more (Marsaglia and Tsang 2000), times one factor.
+
+    Each is `(s + t)^3 / s`, for `s = sqrt(shape - 1/3)` and a normal `3 t`. A pair is accepted
+    together. Only the `wanted` lanes are waited for.
     """
-    first, second = first - 1 / 3, second - 1 / 3
-    first_spread, second_spread = sqrt(9 * first), sqrt(9 * second)
-    first_y, second_y, have = spread(0), spread(0), 0
-    while have != ALL_LANES:
-        length, sine = sqrt(-2 * log(uniform_lanes(rng))), _draw_sine(rng)
-        # Twice the angle goes all the way round, and so gives two normal draws.
-        across, along = 2 * sine * sqrt(maximum(1 - sine * sine, 0)), 1 - 2 * sine * sine
-        first_y = where(have, first_y, across * (length / first_spread))
-        second_y = where(have, second_y, along * (length / second_spread))
-        draw, lowest = uniform_lanes(rng), minimum(minimum(first_y, second_y), 0)
-        # A bound on the odds usually settles it without logarithms.
-        quartic = first * _fourth_power(first_y) + second * _fourth_power(second_y)
-        have |= 0.75 * quartic < (1 - draw) * (1 + lowest)
-        if have != ALL_LANES:
-            log_odds = first * _log_odds(first_y) + second * _log_odds(second_y)
-            have |= (lowest > -1) & (log(draw) < log_odds)
-    return first * _cube(1 + first_y), second * _cube(1 + second_y)
+    first_s, second_s = sqrt(first - 1 / 3), sqrt(second - 1 / 3)
+    first_t, second_t = _draw_two_normals(rng)
+    first_t, second_t = first_t * (1 / 3), second_t * (1 / 3)
+    wanted &= ~_accepted(first_s, first_t, second_s, second_t, wanted, rng)
+    while wanted:
+        across, along = _draw_two_normals(rng)
+        first_t = where(wanted, across * (1 / 3), first_t)
+        second_t = where(wanted, along * (1 / 3), second_t)
+        wanted &= ~_accepted(first_s, first_t, second_s, second_t, wanted, rng)
+    return _cube(first_s + first_t) * second_s, _cube(second_s + second_t) * first_s
+
+
+@inline
+def _accepted(s: Lanes, t: Lanes, other_s: Lanes, other_t: Lanes, wanted: int, rng: Random) -> int:
+    """The mask of the lanes whose pair is accepted."""
+    draw = uniform_lanes(rng)
+    room, other_room = s * minimum(s + t, s), other_s * minimum(other_s + other_t, other_s)
+    is_positive = minimum(room, other_room) > 0
+    # The bound of `_log_odds`, cleared of fractions, usually settles it without logarithms.
+    quartic = _fourth_power(t) * other_room + _fourth_power(other_t) * room
+    accepted = 0.75 * quartic < (1 - draw) * (room * other_room)
+    if wanted & is_positive & ~accepted:
+        log_odds = s * s * _log_odds(t / s) + other_s * other_s * _log_odds(other_t / other_s)
+        accepted |= log(draw) < log_odds
+    return accepted & is_positive
 
 
 @inline
@@ -106,10 +128,16 @@ def _fourth_power(x: Lanes) -> Lanes:
 @inline
 def draw_beta(alpha: Lanes, beta: Lanes, rng: Random) -> Lanes:
     """Exact draws from Beta(alpha, beta), as the ratio of two gamma draws."""
+    return draw_some_betas(alpha, beta, ALL_LANES, rng)
+
+
+@inline
+def draw_some_betas(alpha: Lanes, beta: Lanes, wanted: int, rng: Random) -> Lanes:
+    """`draw_beta` for the `wanted` lanes. The others get any number."""
     # A shape under 1 is drawn one higher, then scaled back down.
     small_alpha, small_beta = alpha < 1, beta < 1
     wins, losses = _draw_gammas(
-        where(small_alpha, alpha + 1, alpha), where(small_beta, beta + 1, beta), rng
+        where(small_alpha, alpha + 1, alpha), where(small_beta, beta + 1, beta), wanted, rng
     )
     if small_alpha | small_beta:
         wins *= where(small_alpha, exp(log(uniform_lanes(rng)) / alpha), 1)

@@ -23,10 +23,10 @@ def fed(rule, histories):
     return bandit
 
 
-def kl_ucb(x, t):
+def kl_ucb(x, t, c=1):
     def excess(q):
         divergence = special.rel_entr(x.mean(), q) + special.rel_entr(1 - x.mean(), 1 - q)
-        return len(x) * divergence - math.log(t)
+        return len(x) * divergence - c * math.log(t)
 
     top = 1 - 1e-13
     return 1 if x.mean() > top or excess(top) < 0 else optimize.brentq(excess, x.mean(), top)
@@ -58,6 +58,15 @@ def test_scores_follow_the_formulas_and_the_best_is_chosen(rule, formula, histor
     expected = [formula(np.array(history, float), pulls) for history in histories]
     assert list(bandit.scores().values()) == pytest.approx(expected, abs=2e-6)
     assert expected[bandit.select()] == pytest.approx(max(expected), abs=4e-6)
+
+
+@pytest.mark.parametrize("c", [0, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.1, 0.3, 1, 3, 1e6])
+def test_kl_ucb_is_precise_for_any_mean_and_divergence(c):
+    small = np.geomspace(1e-9, 0.4, 20)
+    means = [0, *small, *(1 - small), 1]
+    scores = fed(KLUCB(c), [[mean] for mean in means]).scores()
+    expected = [kl_ucb(np.array([mean]), len(means), c) for mean in means]
+    assert list(scores.values()) == pytest.approx(expected, abs=1e-7 if c else 1e-6)
 
 
 def test_an_untried_arm_comes_first_and_no_index_goes_stale():
@@ -99,6 +108,12 @@ def test_only_available_arms_are_chosen(rule):
 def test_thompson_picks_an_arm_as_often_as_it_is_likely_to_be_best():
     bandit = fed(Thompson(), [[1], [0]])  # Beta(2, 1) beats Beta(1, 2) five times in six
     assert np.mean([bandit.select() for _ in range(6000)]) == pytest.approx(1 / 6, abs=0.015)
+
+
+def test_thompson_draws_exactly_beside_arms_that_are_not_available():
+    bandit = fed(Thompson(), [[], [1], [], [0], []])
+    chosen = [bandit.select(available=[1, 3]) for _ in range(6000)]
+    assert chosen.count(3) / 6000 == pytest.approx(1 / 6, abs=0.015)
 
 
 def test_epsilon_greedy_explores_at_its_rate():

@@ -6,19 +6,23 @@ any argument, and stand behind `lanes.log` and its like, and behind Python's own
 
 import math
 import operator
+from typing import Any
 
 import numpy as np
 from numba.core import types
 
 from . import lanes
 from .bits import highest_bit
-from .functions import for_types, inline
+from .functions import compiled_only, for_types, implements, inline
 from .lanes import (
     ALL_LANES,
+    FLOATS,
+    LANES,
+    WORDS,
     Lanes,
     LanesType,
-    binary_exponent,
     floor,
+    lanes_type,
     maximum,
     minimum,
     spread,
@@ -50,17 +54,37 @@ def log_count(count: int) -> float:
 
 @inline
 def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    value = spread(coefficients[0])
-    for coefficient in coefficients[1:]:
-        value = value * x + coefficient
-    return value
+    """Highest power first. The even and the odd powers are summed side by side."""
+    square, one, other = x * x, spread(coefficients[0]), spread(coefficients[1])
+    for coefficient in coefficients[2:]:
+        one, other = other, one * square + coefficient
+    return one * x + other
+
+
+def _split(x: Lanes) -> tuple[Lanes, Lanes]:
+    """Positive, normal lanes as `m 2**e`, with `m` from `sqrt(1/2)` to `sqrt(2)`."""
+    raise compiled_only()
+
+
+@implements(_split, LanesType, returns=types.UniTuple(lanes_type, 2))
+def _emit_split(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def bits(number: float) -> Any:
+        return WORDS([int(np.float64(number).view(np.int64))] * LANES)
+
+    # This carries into the exponent just where the mantissa is `sqrt(2)` or more.
+    word = builder.add(builder.bitcast(values[0], WORDS), builder.sub(bits(2), bits(_SQRT_2)))
+    mantissa = builder.add(builder.and_(word, WORDS([2**52 - 1] * LANES)), bits(_SQRT_2 / 2))
+    # The lowest bits of 2**52 hold a whole number as it is.
+    biased = builder.or_(builder.lshr(word, WORDS([52] * LANES)), bits(2**52))
+    exponent = builder.fsub(builder.bitcast(biased, FLOATS), FLOATS([2.0**52 + 1023] * LANES))
+    parts = builder.bitcast(mantissa, FLOATS), exponent
+    return context.make_tuple(builder, signature.return_type, parts)
 
 
 @inline
 def log(x: Lanes) -> Lanes:
     """The natural logarithm of positive lanes."""
-    exponent = binary_exponent(x * _SQRT_2)
-    near_one = times_power_of_two(x, -exponent)
+    near_one, exponent = _split(x)
     ratio = (near_one - 1) / (near_one + 1)
     return exponent * LN_2 + ratio * polynomial(_ATANH_SERIES, ratio * ratio)
 

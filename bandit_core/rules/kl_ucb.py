@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..compiled import inline
+from ..compiled.elementary import polynomial
 from ..compiled.lanes import Lanes, maximum, minimum, sqrt
 from ..compiled.random import Random
 from ..lane_math import exp, log, log_count
@@ -10,7 +11,8 @@ from ..rule import Arms, Rule
 from ..support import checks
 
 _MARGIN = 1e-12  # keeps logarithms and divisions finite
-_SETTLED = 1e-3  # after a step this small beside the width, the error is about its square
+_FURTHEST = 30  # from this `u` on, q is 1 but for rounding
+_EXP_OF_SMALL = (1 / 6, 1 / 2, 1.0, 1.0)  # a Taylor series, highest power first
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,19 @@ class KLUCB(Rule):
 
 @inline
 def _furthest_mean(mean: Lanes, divergence: Lanes) -> Lanes:
-    """Solve `KL(mean, q) = divergence` for q above the mean, by Newton's method from above."""
-    p = minimum(maximum(mean, _MARGIN), 1 - 2 * _MARGIN)
-    divergence = minimum(maximum(divergence, _MARGIN), 1e3)
-    cross_entropy = divergence - p * log(p) - (1 - p) * log(1 - p)
-    # Two upper bounds: KL >= (q - p)^2 / (2 max x(1 - x)) over p..q, and KL without its ln q term.
-    widest = minimum(maximum(p, 0.5), p + sqrt(0.5 * divergence))
-    q = minimum(p + sqrt(2 * divergence * widest * (1 - widest)), 1 - exp(cross_entropy / (p - 1)))
-    for _ in range(30):
-        q = minimum(q, 1 - _MARGIN)
-        excess = -p * log(q) - (1 - p) * log(1 - q) - cross_entropy
-        step = maximum(excess * q * (1 - q) / (q - p), 0)
-        q -= step
-        if not step > _SETTLED * (q - p):
-            break
-    return q
+    """Solve `KL(mean, q) = divergence` for q above the mean, to within 1e-7.
+
+    The unknown is `u = ln((1 - p) / (1 - q))`, in which the divergence, `(1 - p) u - p ln(q / p)`,
+    is nearly straight. So from a guess within 3% one step of Halley's method is enough.
+    """
+    p = minimum(maximum(mean, _MARGIN), 1 - _MARGIN)
+    least = minimum(maximum(divergence, _MARGIN) / (1 - p), _FURTHEST)
+    # `u` is `least + root` where those are small, and under `least + 1` always. The constants
+    # were fitted to the exact solutions between.
+    root = sqrt(2 * p * least)
+    u = least + root * p / (p + root * (0.2 + 0.14 * p * (1 + root)))
+    rest = (1 - p) * exp(-u)
+    q, gap = 1 - rest, 1 - p - rest
+    excess = (1 - p) * (u - least) - p * log(q * (1 / p))
+    step = excess * q * gap / (gap * gap - 0.5 * excess * p * rest)
+    return 1 - rest * polynomial(_EXP_OF_SMALL, step)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..compiled.lanes import Lanes, load, maximum, sqrt, where
 from ..compiled.random import Random
-from ..lane_math import draw_beta, log
+from ..lane_math import draw_some_betas, log
 from ..rule import Arms, Block
 from .posterior import BetaRule, mean_and_deviation, posterior
 
@@ -25,7 +25,7 @@ class Thompson(BetaRule):
 
     def score(self, arms: Arms, pulls: int, rng: Random) -> Lanes:
         alpha, beta = posterior(arms, self.a, self.b)
-        return draw_beta(alpha, beta, rng)
+        return draw_some_betas(alpha, beta, arms.block["available"], rng)
 
     def has_distribution(self, has_rows: bool) -> bool:
         return min(self.a, self.b) >= 0.5  # under that, `normal_score` is too rough
