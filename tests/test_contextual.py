@@ -10,7 +10,17 @@ from scipy import stats
 from scipy.spatial import distance
 from support.rules import CONTEXTUAL_RULES, rule_name
 
-from bandit_core import Auto, Bandit, KernelLinRel, LinRel, LinTS, LinUCB, OriginalLinRel, SupLinRel
+from bandit_core import (
+    Auto,
+    Bandit,
+    KernelLinRel,
+    LinRel,
+    LinTS,
+    LinUCB,
+    NeuralLinear,
+    OriginalLinRel,
+    SupLinRel,
+)
 from bandit_core.contextual import ridge
 from bandit_core.contextual.mlp import MLP
 from bandit_core.experiments import Clicks, Linear, NonLinear, SafeArm, Sales, regret, trial
@@ -238,6 +248,27 @@ def test_many_arms_are_refitted_a_few_at_a_time_and_lose_nothing(monkeypatch):
             behind += 1
             assert [row.estimate for row in bandit.table(x)] == pytest.approx(weights @ x, abs=0.01)
     assert behind > arms
+
+
+@pytest.mark.parametrize(
+    ("hidden", "features", "sizes"),
+    [(None, 64, [128, 48]), (None, 65, [128, 96]), ((9, 7), 3, [9, 7])],
+)
+def test_the_network_follows_the_features_and_its_sums_are_rebuilt(
+    hidden, features, sizes, tmp_path
+):
+    rng, rule = np.random.default_rng(0), NeuralLinear(hidden=hidden, every=600, batches=2)
+    bandit, rewards = Bandit(rule, 2, seed=0), rng.random(600)
+    bandit.update_many([0] * 600, rewards, rng.normal(size=(600, features)))
+    bandit.save(tmp_path / "bandit")
+    model = Bandit.load(tmp_path / "bandit")._runner.state.model
+    *_, units, _ = values = model.features.network.forward(model.features.inputs[:600])
+    assert [value.shape[1] for value in values[1:-1]] == sizes
+    rows = np.column_stack([units, np.ones(600)])
+    width, sums = rows.shape[1], model.ridge
+    assert sums.gram[0, :width, :width] == pytest.approx(rows.T @ rows, rel=1e-4, abs=1e-4)
+    assert sums.moment[0, :width] == pytest.approx(rewards @ rows, rel=1e-4, abs=1e-4)
+    assert sums.total[0, :width] == pytest.approx(rows.sum(axis=0), rel=1e-4, abs=1e-4)
 
 
 def test_the_networks_gradients_agree_with_finite_differences():

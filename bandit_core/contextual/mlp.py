@@ -111,12 +111,13 @@ class MLP(Serializable):
 
     def backward(self, values: list[Matrix], delta: Matrix) -> list[Matrix]:
         """Each layer's gradient, from its inputs' `values` and the gradient at the outputs."""
-        gradients = [np.empty_like(layer) for layer in self.layers]
+        gradients, ones = list(map(np.empty_like, self.layers)), np.ones(len(delta), delta.dtype)
         for depth in reversed(range(len(self.layers))):
             gradients[depth][:-1] = values[depth].T @ delta
-            delta.sum(axis=0, out=gradients[depth][-1])
+            gradients[depth][-1] = ones @ delta  # a product is quicker than `sum`
             if depth:
-                delta = (delta @ self.layers[depth][:-1].T) * (values[depth] > 0)
+                delta = delta @ self.layers[depth][:-1].T
+                delta *= values[depth] > 0
         return gradients
 
     def descend(self, gradients: list[Matrix], rate: float, decay: float, clip: float) -> None:

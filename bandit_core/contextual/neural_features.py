@@ -17,6 +17,7 @@ from .scaler import Rescaling
 
 _LARGEST_INPUT = 1e6  # so that an outlier cannot overflow float32
 _GENTLE = 0.4  # the deviation of normalised inputs and targets; 1 learns more slowly
+_ROWS_AT_ONCE = 256  # so that their features stay in the processor's cache
 
 
 class Training(NamedTuple):
@@ -29,6 +30,7 @@ class Training(NamedTuple):
     stop_loss: float
     dropout: float
     anneal: bool
+    is_light: bool  # whether the default rounds are fewer and shorter
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,8 @@ class NeuralFeatures(Features):
         return updates + self._interval(updates)
 
     def _interval(self, updates: int) -> int:
-        return self.training.every or min(max(updates // 16, 16), 512)
+        growing = updates // (10 if self.training.is_light else 16)
+        return self.training.every or min(max(growing, 16), 512)
 
     def refit(self, ridge: Ridge, rescaling: Rescaling | None, progress: Progress) -> None:
         filled = min(int(self.written[0]), len(self.inputs))
@@ -98,11 +101,18 @@ class NeuralFeatures(Features):
         ridge.mark_stale()
         ridge.catch_up(is_urgent=True)
 
+    def _replays(self, updates: int) -> float:
+        """Early rewards are few and matter most, so each is replayed more often."""
+        replays = max(700 * updates**-0.4, 8)
+        if self.training.is_light:  # fewer will do, once each output has had some rewards
+            outputs = self.network.layers[-1].shape[1]
+            replays = max(0.42 * replays, 360 * (updates / outputs) ** -0.6)
+        return min(replays, 60)
+
     def _train(self, filled: int, progress: Progress) -> None:
         training, rng = self.training, np.random.default_rng(progress.seed)
-        # Early rewards are few and matter most, so each is replayed more often.
-        replays = min(max(700 * progress.updates**-0.4, 8), 60)
-        count = math.ceil(replays * self._interval(progress.updates) / training.batch_size)
+        rows = self._replays(progress.updates) * self._interval(progress.updates)
+        count = math.ceil(rows / training.batch_size)
         chances = self.weights[:filled] / self.weights.sum()
         batches = rng.choice(filled, (training.batches or count, training.batch_size), p=chances)
         targets = (
@@ -119,17 +129,23 @@ class NeuralFeatures(Features):
                 break
 
     def _rebuild(self, ridge: Ridge, filled: int) -> None:
-        features = np.zeros((filled, ridge.gram.shape[1]))
-        features[:, : self.width - 1] = self.network.forward(self.inputs[:filled])[-2]
-        features[:, self.width - 1] = 1
         ridge.clear()
-        order = np.argsort(self.slots[:filled], kind="stable")
+        order, width = np.argsort(self.slots[:filled], kind="stable"), self.width
         slots, starts = np.unique(self.slots[order], return_index=True)
         for slot, rows in zip(slots, np.split(order, starts[1:]), strict=False):
-            weighted = features[rows].T * self.weights[rows]
-            ridge.gram[slot] = weighted @ features[rows]
-            ridge.moment[slot] = weighted @ self.rewards[rows]
-            ridge.total[slot] = weighted.sum(axis=1)
+            sums = np.zeros((width + 1, width + 1))
+            for first in range(0, len(rows), _ROWS_AT_ONCE):
+                sums += self._products(rows[first : first + _ROWS_AT_ONCE])
+            ridge.gram[slot, :width, :width] = sums[:width, :width]
+            ridge.total[slot, :width], ridge.moment[slot, :width] = sums[-2:, :width]
+
+    def _products(self, rows: Integers) -> Floats:
+        """The weighted sums of products of these rows' features and, last, their rewards."""
+        table = np.empty((len(rows), self.width + 1))
+        table[:, :-2] = self.network.forward(self.inputs[rows])[-2]
+        table[:, -2], table[:, -1] = 1, self.rewards[rows]
+        table *= np.sqrt(self.weights[rows])[:, None]
+        return table.T @ table  # of which numpy computes only one triangle
 
     def forget(self, factor: float) -> None:
         self.weights[...] = np.where(self.weights > 1e-100, self.weights * factor, 0)

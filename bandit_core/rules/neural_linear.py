@@ -14,6 +14,9 @@ from ..support import checks
 from .lints import LinTS
 
 Setting = TypeVar("Setting")
+# Stored bandits whose `hidden` is None depend on these three.
+_FEW_INPUTS = 64
+_LIGHT_HIDDEN, _FULL_HIDDEN = (128, 48), (128, 96)
 
 
 def _setting(default: Setting) -> Setting:
@@ -28,6 +31,10 @@ class NeuralLinear(LinTS):
     stopping early once the mean loss is under `stop_loss`, and the regression is rebuilt from them.
     By default rounds come often at first, and early when the rewards stop fitting; `dropout` of the
     inputs follows their number; and with `anneal` the learning rate falls to an eighth.
+
+    Unless `hidden` is given, up to 64 features get layers of 128 and 48 units, which train on
+    fewer batches, with no dropout and a `learning_rate` of 0.003. More features get 128 and 96
+    units. For those, and for a given `hidden`, the rate is 0.001.
 
     From Riquelme, Tucker and Snoek 2018.
 
@@ -44,8 +51,8 @@ class NeuralLinear(LinTS):
     first_penalty = 5.0
 
     c: float = 0.4
-    hidden: tuple[int, ...] = _setting((128, 96))
-    learning_rate: float = _setting(1e-3)
+    hidden: tuple[int, ...] | None = _setting(None)
+    learning_rate: float | None = _setting(None)
     weight_decay: float = _setting(5e-5)
     clip: float = _setting(20.0)
     every: int | None = _setting(None)
@@ -58,13 +65,13 @@ class NeuralLinear(LinTS):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        hidden = tuple(
-            checks.whole("hidden", size, 1, 4096) for size in checks.several(self.hidden)
-        )
-        checks.whole("the number of hidden layers", len(hidden), 1, 16)
+        if self.hidden is not None:
+            sizes = [checks.whole("hidden", size, 1, 4096) for size in checks.several(self.hidden)]
+            checks.whole("the number of hidden layers", len(sizes), 1, 16)
+            self._set(hidden=tuple(sizes))
+        if self.learning_rate is not None:
+            self._set(learning_rate=checks.positive("learning_rate", self.learning_rate, 1))
         self._set(
-            hidden=hidden,
-            learning_rate=checks.positive("learning_rate", self.learning_rate, 1),
             weight_decay=checks.number("weight_decay", self.weight_decay, 0, 1),
             clip=checks.positive("clip", self.clip),
             batch_size=checks.whole("batch_size", self.batch_size, 1, 10_000),
@@ -98,8 +105,12 @@ class NeuralLinear(LinTS):
         return Scaler.new(inputs, self.normalise, range_share=1 / 3, flags=False)
 
     def new_features(self, inputs: int, regressions: int, seed: int) -> Features:
-        training = Training(*(getattr(self, name) for name in Training._fields))
+        is_light = self.hidden is None and inputs <= _FEW_INPUTS
+        training = Training._make([*map(vars(self).get, Training._fields[:-1]), is_light])
+        if self.learning_rate is None:
+            training = training._replace(learning_rate=3e-3 if is_light else 1e-3)
         if self.dropout is None:  # many features can stand in for each other, a few cannot
-            training = training._replace(dropout=0.3 * min(inputs / 500, 1))
-        sizes = [inputs, *self.hidden, regressions]
+            training = training._replace(dropout=0 if is_light else 0.3 * min(inputs / 500, 1))
+        hidden = self.hidden or (_LIGHT_HIDDEN if is_light else _FULL_HIDDEN)
+        sizes = [inputs, *hidden, regressions]
         return NeuralFeatures.new(sizes, self.normalise, self.buffer, training, seed)
