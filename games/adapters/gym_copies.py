@@ -138,7 +138,7 @@ class Copies:
 class CopiedEnvironment(Copies):
     """For `Discrete` actions."""
 
-    _draws: tuple[np.random.Generator, Iterator[float]] | None = None  # with their source
+    _draws: tuple[np.random.Generator, list[float]] | None = None  # left over, with their source
 
     def actions(self, state: Snapshot) -> Sequence[int]:
         return state.actions
@@ -150,9 +150,13 @@ class CopiedEnvironment(Copies):
         self, env: Env, allowed: Sequence[int], rng: np.random.Generator, steps: int
     ) -> float:
         if not (self._draws and self._draws[0] is rng):
-            self._draws = rng, itertools.chain.from_iterable(_fractions(rng))
+            self._draws = rng, []
         total, weight, step, discount = 0.0, 1.0, env.step, self.discount
-        for draw in itertools.islice(self._draws[1], steps):
+        draws = self._draws[1]
+        for _ in range(steps):
+            if not draws:  # they are cheaper in bulk
+                draws += rng.random(_DRAWN_AT_ONCE)[::-1].tolist()
+            draw = draws.pop()
             _, reward, terminated, truncated, info = step(allowed[int(draw * len(allowed))])
             total += weight * float(reward)
             if terminated or truncated:
@@ -161,9 +165,3 @@ class CopiedEnvironment(Copies):
             if not allowed:
                 break
         return total
-
-
-def _fractions(rng: np.random.Generator) -> Iterator[list[float]]:
-    """Uniform draws, which are cheaper in bulk."""
-    while True:
-        yield rng.random(_DRAWN_AT_ONCE).tolist()
