@@ -69,8 +69,8 @@ def _draw_two_normals(rng: Random) -> tuple[Lanes, Lanes]:
     draw = uniform_lanes(rng)
     length, digits = sqrt(-2 * log(draw)), draw * 2**_ANGLE_BITS
     angle = math.pi * (digits - floor(digits) - 0.5)
-    sine, cosine = (polynomial(_SIN_SERIES, angle * angle), polynomial(_COS_SERIES, angle * angle))
-    sine *= angle
+    sine = angle * polynomial(_SIN_SERIES, angle * angle)
+    cosine = polynomial(_COS_SERIES, angle * angle)
     # Twice the angle goes all the way round.
     return length * (2 * sine * cosine), length * (1 - 2 * sine * sine)
 
