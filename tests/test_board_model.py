@@ -14,7 +14,15 @@ from scipy.special import expit, log_softmax
 
 from bandit_core import NeuralLinear
 from bandit_core.compiled import kernel
-from bandit_core.compiled.tiles import TILE_ROWS, add_outer, empty_tile, store_tile
+from bandit_core.compiled.tiles import (
+    TILE_ROWS,
+    TILE_TERMS,
+    add_terms,
+    empty_tile,
+    packed_bytes,
+    store_tile,
+    tile_width,
+)
 from games import ConnectFour, Go
 from uct import Search
 from uct.arena import tournament
@@ -65,20 +73,25 @@ def plain_outputs(model, features):
 
 
 def product(left, rows, right, out):
-    tile = empty_tile(right)
-    for term in range(len(right)):
-        tile = add_outer(tile, (left, rows, term), (right, 32 * term))
-    store_tile((out, rows, 0), tile)
+    for start in range(0, 32, tile_width(right)):
+        tile = empty_tile(right)
+        for term in range(0, len(right), TILE_TERMS):
+            tile = add_terms(tile, (left, rows, term), (right, 32 * term + start))
+        store_tile((out, rows, start), tile)
 
 
 def check_product_of_bytes():
     rng, out = np.random.default_rng(0), np.zeros((TILE_ROWS, 32), np.float32)
-    left, right = rng.integers(0, 128, (TILE_ROWS, 40)), rng.integers(-127, 128, (40, 32))
-    left[0], right[:, 0], right[:, 1] = 127, 127, -127
-    packed = right.astype(np.int8).reshape(10, 4, 32).swapaxes(1, 2).copy().view(np.int32)[..., 0]
-    arguments = left.astype(np.uint8).view(np.int32), np.arange(TILE_ROWS), packed.copy(), out
+    left, right = rng.integers(0, 128, (TILE_ROWS, 96)), rng.normal(size=(96, 32))
+    # The largest sums that there can be: all of one sign, or two large weights side by side.
+    left[0], right[:, :4], right[:, 4:12] = 127, (1, -1, 0, 0), abs(right[:, 4:12])
+    right[:2, 2], right[:8, 3] = 1, (-1, -1, 1, 1, -1, -1, 1, 1)
+    (packed,), (steps,) = packed_bytes(right[None].astype(np.float32))
+    whole = packed.view(np.int8).reshape(24, 32, 4).swapaxes(1, 2).reshape(96, 32)
+    assert (abs(whole * steps - right) <= 0.501 * steps).all()
+    arguments = left.astype(np.uint8).view(np.int32), np.arange(TILE_ROWS), packed, out
     kernel(product, *arguments)(*arguments)
-    assert (out == left @ right).all()
+    assert (out == left @ whole).all()
 
 
 def test_a_product_of_bytes_is_exact():

@@ -41,7 +41,7 @@ def store_bytes(vector: Any, start: int, values: Vector) -> None:
     raise compiled_only()
 
 
-def add_product(total: Vector, factor: float, values: Vector) -> Vector:
+def add_product(total: Vector, factor: "float | Vector", values: Vector) -> Vector:
     """`total + factor * values`."""
     raise compiled_only()
 
@@ -56,6 +56,8 @@ def not_zero(values: Vector) -> int:
 
 
 def _spread(context: Any, builder: Any, signature: Any, values: Any, place: int) -> Any:
+    if signature.args[place] == _vector_type:
+        return values[place]
     number = context.cast(builder, values[place], signature.args[place], types.float32)
     return repeat(builder, number, VECTOR_SIZE)
 
@@ -94,6 +96,7 @@ def _emit_store_bytes(context: Any, builder: Any, signature: Any, values: Any) -
     return context.get_dummy_value()
 
 
+@implements(add_product, _VectorType, _VectorType, _VectorType, returns=_vector_type)
 @implements(add_product, _VectorType, types.Number, _VectorType, returns=_vector_type)
 def _emit_add_product(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     factor, fused = _spread(context, builder, signature, values, 1), ("contract",)

@@ -25,7 +25,15 @@ from bandit_core.compiled.float32 import (
     store_vector,
 )
 from bandit_core.compiled.memory import Integers, aligned, widen
-from bandit_core.compiled.tiles import LARGEST_BYTE, TILE_ROWS, add_outer, empty_tile, store_tile
+from bandit_core.compiled.tiles import (
+    TILE_ROWS,
+    TILE_TERMS,
+    add_terms,
+    empty_tile,
+    packed_bytes,
+    store_tile,
+    tile_width,
+)
 from bandit_core.contextual.mlp import Matrix
 from bandit_core.support import checks
 from bandit_core.support.archive import Arrays, Header
@@ -35,7 +43,7 @@ from games.area import AreaDuel, PointFeatures
 from .network import aligned_copy, checked_weights
 
 #: A point's outputs: its move's log-odds, its owner, its deviation, and its vote for a pass.
-POLICY, OWNER, DEVIATION, PASS = range(4)
+POLICY, OWNER, DEVIATION, PASS, _OUTPUTS = range(5)
 #: A unit's value of 1, as a byte.
 ONE = 20
 TAPS, VIEWS = 9, 8
@@ -75,13 +83,9 @@ class BoardModel:
     @functools.cached_property
     def packed(self) -> "PackedLayers":
         """The layers as compiled code takes them."""
-        steps = np.maximum(abs(self.weights).max(axis=(1, 2)), 1e-9) / LARGEST_BYTE
-        whole = np.rint(self.weights / steps[:, None, None]).astype(np.int8)
-        weights = aligned((len(whole), TAPS * self.hidden // 4, self.hidden), np.int32)
-        for byte in range(4):
-            weights.view(np.int8)[:, :, byte::4] = whole[:, byte::4]
+        weights, steps = packed_bytes(self.weights)
         embedding, biases = (aligned_copy(ONE * each) for each in (self.embedding, self.biases))
-        return PackedLayers(embedding, weights, steps.astype(np.float32), biases)
+        return PackedLayers(embedding, weights, aligned_copy(steps), biases)
 
     def check_fits(self, game: Game, name: object = "the model") -> None:
         """Raise a ValueError unless it can play `game`."""
@@ -114,7 +118,7 @@ class PackedLayers(NamedTuple):
 
     embedding: Matrix
     weights: NDArray[np.int32]  # each holds the weights from four channels
-    steps: Matrix  # for each layer, the weight that a byte of 1 stands for
+    steps: Matrix  # for each layer and channel, the weight that a byte of 1 stands for
     biases: Matrix
 
 
@@ -154,10 +158,12 @@ class BoardPass(Compilable):
                 store_vector(self.trunk, cells[point] * channels + start, total)
                 store_bytes(self.inputs, cells[point] * channels + start, total)
         for layer in range(last + 1):
-            convolve(self, self.packed_inputs[layer], layers.weights[layer], self.sums)
-            above, step = self.inputs[min(layer + 1, last)], layers.steps[layer]
+            wanted = channels if layer < last else _OUTPUTS
+            convolve(self, self.packed_inputs[layer], layers.weights[layer], self.sums, wanted)
+            above = self.inputs[min(layer + 1, last)]
             for start in range(0, channels, VECTOR_SIZE):
                 bias = load_vector(layers.biases[layer], start)
+                step = load_vector(layers.steps[layer], start)
                 for point in range(len(cells)):
                     place = cells[point] * channels + start
                     total = add_product(bias, step, load_vector(self.sums, place))
@@ -188,17 +194,21 @@ class BoardPass(Compilable):
 
 @inline
 def convolve(
-    board: BoardPass, inputs: NDArray[np.generic], weights: NDArray[np.generic], out: Matrix
+    board: BoardPass,
+    inputs: NDArray[np.generic],
+    weights: NDArray[np.generic],
+    out: Matrix,
+    wanted: int,
 ) -> None:
-    """A 3x3 convolution, of floats or of packed bytes. Three cells in a row lie side by side."""
+    """The first channels of a 3x3 convolution, of floats or of packed bytes."""
     width, channels = inputs.shape[1], weights.shape[1]
     for number in range(len(board.tiles)):
         cells = board.tiles[number]
-        for start in range(0, channels, VECTOR_SIZE):
+        for start in range(0, wanted, tile_width(weights)):
             tile, place = empty_tile(weights), start
-            for row in range(-1, 2):
+            for row in range(-1, 2):  # three cells in a row lie side by side
                 first = (row * board.stride - 1) * width
-                for shift in range(first, first + 3 * width):
-                    tile = add_outer(tile, (inputs, cells, shift), (weights, place))
-                    place += channels
+                for shift in range(first, first + 3 * width, TILE_TERMS):
+                    tile = add_terms(tile, (inputs, cells, shift), (weights, place))
+                    place += TILE_TERMS * channels
             store_tile((out, cells, start), tile)

@@ -11,7 +11,7 @@ import numpy as np
 from bandit_core.compiled import inline, kernel
 from bandit_core.compiled.float32 import VECTOR_SIZE, add_product, load_vector, store_vector
 from bandit_core.compiled.memory import Integers, Records, widen
-from bandit_core.compiled.tiles import LARGEST_BYTE, add_outer, load_tile, store_tile
+from bandit_core.compiled.tiles import LARGEST_BYTE, add_outer, load_tile, store_tile, tile_width
 from bandit_core.contextual.mlp import Matrix
 from games.area import PointFeatures
 
@@ -102,7 +102,8 @@ def _add_gradients(
             for place in range(len(inputs)):
                 inputs[place] = np.float32(units[place]) * np.float32(1 / ONE)
             _add_layer_gradient(network, space, out.weights[layer], out.biases[layer])
-            convolve(network, space.at_outputs, space.reversed_weights[layer], space.at_inputs)
+            backwards = space.reversed_weights[layer]
+            convolve(network, space.at_outputs, backwards, space.at_inputs, channels)
             for place in range(len(inputs)):
                 is_free = (units[place] > 0) & (units[place] < LARGEST_BYTE)
                 at_outputs[place] = at_inputs[place] if is_free else np.float32(0)
@@ -126,6 +127,7 @@ def _add_layer_gradient(network: BoardPass, space: _Space, weights: Matrix, bias
             own = load_vector(space.at_outputs, cells[point] * channels + start)
             total = add_product(total, 1, own)
         store_vector(biases, start, total)
+    for start in range(0, channels, tile_width(weights)):
         for channel in range(channels):
             rows = weights, space.taps, channel * channels + start
             tile, corner = load_tile(rows), channel - (network.stride + 1) * channels
