@@ -35,7 +35,7 @@ _WITHOUT_MODEL: dict[str, Settings] = {
     "connect-four": _CONNECT_FOUR | {"policy": UCB1(c=0.6)},
     "go": _GO | {"policy": UCB1(c=0.0), "priors": 1},
 }
-_MODEL_LEAVES = {"policy": PUCT(c=1.0), "model_weight": 0.05, "model_value": 0.8, "expand_after": 0}
+_MODEL_LEAVES = {"policy": PUCT(c=1.0), "model_weight": 0.05, "model_value": 0.9, "expand_after": 0}
 _WITH_MODEL: dict[str, Settings] = {
     "connect-four": _CONNECT_FOUR | _MODEL_LEAVES | {"exact": 20},
     "go": _GO | {"policy": PUCT(c=0.5), "model_weight": 0.2},

@@ -1,10 +1,10 @@
-"""Gradient steps on a board model: Muon (Jordan 2024) for its layers, and Adam for the rest."""
+"""Gradient steps on a board model: Muon for its layers, and Adam for the rest."""
 
 from pathlib import Path
 
 import numpy as np
 
-from bandit_core.contextual.mlp import MLP, Matrix
+from bandit_core.contextual.mlp import MLP
 from games.area import AreaDuel
 
 from ..models.board import VIEWS, BoardModel
@@ -12,11 +12,12 @@ from .board_gradients import gradients_of
 from .board_play import BoardGames, play_board_games
 from .board_replay import BoardReplay
 from .fitting import CLIP, ModelLearner
+from .optimisers import Muon, RunningMean
 from .self_play import SelfPlayTask
 
 _BATCH, _REPLAYS = 128, 8  # an example is learnt from that often, on average
-_MOMENTUM, _WEIGHT_DECAY, _STEPS_AVERAGED = 0.9, 0.1, 150
-_LAYER_RATE, _OTHER_RATE = 0.25, 2.0  # a weight's usual step, over the run's rate
+_WEIGHT_DECAY, _STEPS_AVERAGED = 0.1, 150
+_OTHER_RATE = 2.0  # over the run's rate
 _SHARE_WITHOUT_MODEL = 0.03  # of a run
 _FIRST_MODEL_VALUE, _LAST_MODEL_VALUE = 0.5, 0.9
 
@@ -29,8 +30,8 @@ class BoardLearner(ModelLearner[BoardGames]):
         super().__init__()
         self._model, self._replay = model, BoardReplay(game, positions)
         self._others = MLP.around((model.embedding.copy(), model.biases.copy()))
-        self._momentum = np.zeros_like(model.weights)
-        self._means = [each.copy() for each in (model.embedding, model.weights, model.biases)]
+        self._muon = Muon(model.weights)
+        self._mean = RunningMean((model.embedding, model.weights, model.biases), _STEPS_AVERAGED)
         self._is_new = not model.weights[-1].any() and not positions
 
     def adapted(self, task: SelfPlayTask, progress: float) -> SelfPlayTask:
@@ -50,32 +51,17 @@ class BoardLearner(ModelLearner[BoardGames]):
             np.add.reduce(each) / _BATCH for each in zip(*parts, strict=True)
         )
         self._others.descend([embedding, biases], _OTHER_RATE * rate, 1e-6, CLIP)
-        layers = layers.reshape(model.weights.shape)
-        self._momentum = _MOMENTUM * self._momentum + layers
-        change = _LAYER_RATE * _orthogonal(layers + _MOMENTUM * self._momentum)
-        weights = (1 - rate * _WEIGHT_DECAY) * model.weights - rate * change
+        change = self._muon.change(layers.reshape(model.weights.shape), rate)
+        weights = (1 - rate * _WEIGHT_DECAY) * model.weights + change
         embedding, biases = (each.copy() for each in self._others.layers)
         self._model = BoardModel(model.game, embedding, weights, biases)
-        share = max(1 / (1 + self.steps / 10), 1 / _STEPS_AVERAGED)
-        for mean, latest in zip(self._means, (embedding, weights, biases), strict=True):
-            mean += share * (latest - mean)
+        self._mean.add((embedding, weights, biases))
 
     def model(self) -> BoardModel:
-        """The mean of the latest steps' weights, which is free of much of their noise."""
-        return BoardModel(self._model.game, *(mean.copy() for mean in self._means))
+        return BoardModel(self._model.game, *self._mean.copies())
 
     def save_examples(self, folder: Path) -> None:
         self._replay.save(folder)
 
     def load_examples(self, folder: Path) -> None:
         self._replay.load(folder)
-
-
-def _orthogonal(matrices: Matrix) -> Matrix:
-    """Each matrix with its singular values made about equal, and its entries about 1 in size."""
-    lengths = np.sqrt(np.square(matrices).sum(axis=(1, 2), keepdims=True))
-    matrices = matrices / (lengths + np.float32(1e-12))
-    for _ in range(5):  # of Newton and Schulz's iteration, with Muon's coefficients
-        square = matrices.swapaxes(1, 2) @ matrices
-        matrices = 3.4445 * matrices + matrices @ (2.0315 * square @ square - 4.775 * square)
-    return matrices * matrices.shape[1] ** 0.5

@@ -13,13 +13,17 @@ from games import Game
 from ..models import GameModel, Model, Network
 from ..models.model import MOST_CONTEXTS
 from ..models.network import POLICY, VALUE
+from .optimisers import Muon, RunningMean
 from .replay import Experience, Indices, Minibatch, Replay
 from .self_play import SelfPlayTask, play_games
 
 BATCH, CLIP = 256, 5.0
-_POLICY_WEIGHT, _WEIGHT_DECAY = 0.5, 1e-5
+_POLICY_WEIGHT, _WEIGHT_DECAY = 0.5, 0.02
 _ERROR_MEMORY = 0.02
-_REPLAYS_A_MOVE = 0.3  # a position with many moves takes long to come by, so it is replayed more
+_FEATURES_BATCH = 512
+_REPLAYS_A_MOVE = 0.6  # a position with many moves takes long to come by, so it is replayed more
+_WARMING_STEPS, _STEPS_AVERAGED = 50, 1000
+_STEPS_A_RENEWAL, _IDLE_SHARE = 4096, 0.004
 
 
 class Played(Protocol):
@@ -100,25 +104,41 @@ def shares_of(log_odds: Matrix, moves: Indices) -> Matrix:
 
 
 class Learner:
-    """One network while it learns."""
+    """One network while it learns: by Muon between its hidden layers, and by Adam elsewhere."""
 
     def __init__(self, network: Network) -> None:
         self._start, self.error = network, network.error
         self._mlp = MLP.around(tuple(layer.copy() for layer in network.layers))
+        self._mean = RunningMean(network.layers, _STEPS_AVERAGED)
+        self._muon = Muon(network.layers[1][None, :-1]) if network.layers[1:] else None
         self._contexts = network.contexts
 
     def step(self, batch: Minibatch, rate: float) -> None:
+        layers = self._mlp.layers
         *values, outputs = self._mlp.forward(cast(Matrix, batch))  # it multiplies like one
         gradients = self._mlp.backward(values, self._gradient(batch, outputs))
-        sketch = self._mlp.layers[-1][:, POLICY + 1 :].copy()
-        self._mlp.descend(gradients, rate, _WEIGHT_DECAY, CLIP)
-        self._mlp.layers[-1][:, POLICY + 1 :] = sketch  # nothing but the decay would move it
+        if self._muon:
+            layers[1][:-1] += self._muon.change(gradients[1][None, :-1], rate)[0]
+            gradients[1][:-1] = 0
+        sketch = layers[-1][:, POLICY + 1 :].copy()
+        self._mlp.descend(gradients, rate, 0, CLIP)
+        for layer in layers:
+            layer[:-1] *= 1 - rate * _WEIGHT_DECAY
+        layers[-1][:, POLICY + 1 :] = sketch  # nothing but the decay would move it
+        self._mean.add(layers)
         self._contexts = [*values, outputs][self._start.context_layer()]
+
+    def renew_idle_units(self, rng: np.random.Generator) -> None:
+        """A unit that stays at 0 gets no gradient, so give it new weights (Sokar et al. 2023)."""
+        is_idle = (self._contexts > 0).mean(axis=0) < _IDLE_SHARE
+        weights = rng.normal(0, 0.1, (len(self._mlp.layers[1]), is_idle.sum()))
+        for _, below, above in self._mlp.layers, self._mean.means:
+            below[:, is_idle], above[:-1][is_idle] = weights, 0
 
     def network(self) -> Network:
         stride = len(self._contexts) // MOST_CONTEXTS or 1
         contexts = self._contexts[::stride][:MOST_CONTEXTS].copy()
-        return Network(tuple(layer.copy() for layer in self._mlp.layers), self.error, contexts)
+        return Network(self._mean.copies(), self.error, contexts)
 
     def _gradient(self, batch: Minibatch, outputs: Matrix) -> Matrix:
         """The gradient of the cross-entropies of the values, and of the shares of play."""
@@ -147,11 +167,14 @@ class FeatureLearner(ModelLearner[Experience]):
 
     def add(self, experience: Experience) -> float:
         self._replay.add(experience)
-        return _REPLAYS_A_MOVE * len(experience.groups) / BATCH
+        return _REPLAYS_A_MOVE * len(experience.groups) / _FEATURES_BATCH
 
     def step(self, rate: float, rng: np.random.Generator) -> None:
-        batch = self._replay.batch(BATCH, rng)
+        batch = self._replay.batch(_FEATURES_BATCH, rng)
+        rate *= min((self.steps + 1) / _WARMING_STEPS, 1)  # at first there are few examples
         self.neural.step(batch, rate)
+        if self.steps % _STEPS_A_RENEWAL == _WARMING_STEPS:
+            self.neural.renew_idle_units(rng)
         if self.steps % 4 == 0:  # it has far less to learn
             self.linear.step(batch, 3 * rate)
 

@@ -32,6 +32,12 @@ class Experience(NamedTuple):
     def positions(self) -> int:
         return len(self.sizes)
 
+    def only(self, is_kept: NDArray[np.bool_]) -> "Experience":
+        """Some of its positions."""
+        groups = is_kept.repeat(self.sizes)
+        entries = self.entries[groups.repeat(self.groups["size"])]
+        return Experience(entries, self.groups[groups], self.sizes[is_kept], self.games)
+
 
 class Minibatch(NamedTuple):
     """It multiplies like a matrix with a row of features for each move."""

@@ -1,7 +1,7 @@
 """Games of the search against itself."""
 
+import itertools
 import random
-from collections.abc import Iterator
 from time import perf_counter
 from typing import NamedTuple
 
@@ -17,17 +17,18 @@ from ..arena.openings import usual_length
 from ..models import BoardModel, Model, ObservationModel
 from ..search import Search
 from ..search.budget import Budget
-from ..search.exploration import drawn
 from ..search.path import MAX_DEPTH
 from ..search.presets import Settings
 from ..search.tree import ROOT
-from .replay import Experience
+from .replay import Experience, Records
 from .source import GameSource
 from .targets import ExampleBuffer, collect_targets
 
 TEMPERATURE = 0.5
 _BLUNDERS = 0.7  # a random move is played with this chance, divided by the number of moves
 _DECIDED, _GIVING_UP = 0.04, 0.3
+_LAMBDA, _PLAYED_WEIGHT = 0.7, 0.8
+_INNER_NODES = 4  # that are kept from a search, on average: more would be too much alike
 
 
 class SelfPlayTask(NamedTuple):
@@ -38,9 +39,7 @@ class SelfPlayTask(NamedTuple):
     seconds: float
     seed: int
     random_share: float = 0.0  # of the time, for games of random moves
-    model_value: float = (
-        1.0  # for a model of observations or of a board: its share of a leaf's value
-    )
+    model_value: float = 1.0  # of a leaf's value, for a model of observations or of a board
 
 
 def longest_game(game: Game) -> int:
@@ -75,7 +74,7 @@ def play_games(task: SelfPlayTask) -> Experience:
     game, rng = task.game.load(), random.Random(task.seed)
     search = self_play_search(game, task.model, task.seed, task.prunes)
     buffer, budget = ExampleBuffer.new(game), Budget(task.simulations)
-    longest_opening, deadline = 2 * usual_length(game) + 1, perf_counter() + task.seconds
+    longest_opening, deadline = 3 * usual_length(game) + 2, perf_counter() + task.seconds
     examples: list[Experience] = []
     games = 0
     while not examples or perf_counter() < deadline:
@@ -87,25 +86,52 @@ def play_games(task: SelfPlayTask) -> Experience:
         examples += _play_game(search, budget, buffer, match, rng)
         games += 1
     entries, groups, sizes = (np.concatenate([each[n] for each in examples]) for n in range(3))
-    return Experience(entries, groups, sizes, games)
+    counts = np.array([each.positions for each in examples])
+    chances = np.repeat(_INNER_NODES / np.maximum(counts - 1, 1), counts)
+    chances[counts.cumsum() - counts] = 1  # the roots
+    is_kept = np.random.default_rng(task.seed).random(len(sizes)) < chances
+    return Experience(entries, groups, sizes, games).only(is_kept)
+
+
+class _Turn(NamedTuple):
+    player: int
+    moves: Records  # the targets of the root's moves
+    played: int
 
 
 def _play_game(
     search: Search, budget: Budget, buffer: ExampleBuffer, match: Match, rng: random.Random
-) -> Iterator[Experience]:
+) -> list[Experience]:
+    """The examples from each move's search."""
     game, unused = search.game, checks.seeded(0)
-    draws = np.random.default_rng(rng.getrandbits(63))
+    examples, turns = list[Experience](), list[_Turn]()
     while match.goes_on():
         tree = search.grow(match.state, budget)
         root, scratch = (for_kernel(game, game.copy(match.state, n)) for n in (0, MAX_DEPTH))
         arguments = game, tree, root, scratch, buffer, unused
-        yield buffer.take(*kernel(collect_targets, *arguments)(*arguments))
-        moves = buffer.groups[1 : buffer.sizes[ROOT]]
-        if rng.random() < _BLUNDERS / len(moves):
-            edge = rng.randrange(len(moves))
-        else:
-            edge = drawn(moves["share"][None], TEMPERATURE, draws).item()
+        examples.append(buffer.take(*kernel(collect_targets, *arguments)(*arguments)))
+        moves = examples[-1].groups[1 : buffer.sizes[ROOT]]
+        odds = [share ** (1 / TEMPERATURE) for share in moves["share"].tolist()]
+        is_blunder = rng.random() < _BLUNDERS / len(moves)
+        (edge,) = rng.choices(range(len(moves)), None if is_blunder else odds)
+        turns.append(_Turn(game.player(match.state), moves, edge))
         match.advance(tree.blocks["action"][: len(moves)].ravel().item(edge))
         is_decided = not _DECIDED < moves["value"].item(edge) < 1 - _DECIDED
         if is_decided and rng.random() < _GIVING_UP:
-            return
+            break
+    _look_back(turns)
+    return examples
+
+
+def _look_back(turns: list[_Turn]) -> None:
+    """Turn the played moves' values into lambda-returns (Sutton 1988).
+
+    A short search mostly repeats what the model believes. How the game went on is news to it.
+    """
+    for later, (player, moves, played) in itertools.pairwise(reversed(turns)):
+        # After a move that only explored, the position was still worth its best one.
+        value = later.moves["value"][[later.played, later.moves["share"].argmax()]].max()
+        value = value if later.player == player else 1 - value
+        target = moves[played]
+        target["value"] += _LAMBDA * (value - target["value"])
+        target["weight"] = max(target["weight"], _PLAYED_WEIGHT)
