@@ -55,14 +55,14 @@ _TIC_TAC_TOE = (
 )
 _GO = (
     Strength(2, Learner(haste=0.97, oversight=0.9)),
-    Strength(3, Learner(haste=0.82, oversight=0.9)),
-    Strength(4, Learner(haste=0.64, oversight=0.9)),
-    Strength(5, Learner(haste=0.48, oversight=0.9)),
-    Strength(9, Learner(haste=0.31, oversight=0.9)),
-    Strength(14, Learner(haste=0.18, oversight=0.9)),
-    Strength(24, Learner(haste=0.09, oversight=0.9)),
-    Strength(42, Learner(haste=0.045, oversight=0.9)),
-    Strength(90),
+    Strength(3, Learner(haste=0.78, oversight=0.9)),
+    Strength(4, Learner(haste=0.57, oversight=0.9)),
+    Strength(8, Learner(haste=0.35, oversight=0.9)),
+    Strength(16, Learner(haste=0.16, oversight=0.9)),
+    Strength(45, Learner(haste=0.04, oversight=0.9)),
+    Strength(110),
+    Strength(450),
+    Strength(2000),
 )
 # A plain Python game can be a thousand times slower than ours, so its levels differ in time too.
 _OTHER_GAMES = (
