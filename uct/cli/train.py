@@ -84,7 +84,7 @@ def train(
 def _with_bounds_as_lines(chart: Chart) -> Chart:
     """A terminal cannot shade an interval, and without one, noise would look like a trend."""
     (curve,) = chart.series
-    ends = {"95% interval, from": curve.low, "to": curve.high}
+    ends = {"95% interval's low end": curve.low, "high end": curve.high}
     lines = [Series(name, curve.x, values) for name, values in ends.items() if values]
     return chart._replace(series=[curve, *lines])
 
