@@ -11,6 +11,7 @@ _FEWEST_KINDS = 8  # of a column's categories that become features
 _FARTHEST = 5  # deviations, at which a stray feature is cut
 _FIRST_FIT = 16  # rows
 _FEWEST_FOR_SLOPES = 10  # rows of one arm
+_ROWS_AT_ONCE = 4096
 _PENALTIES = 10.0 ** np.arange(-1, 7, 0.5)
 
 
@@ -40,12 +41,14 @@ class RewardModel:
 
     def predict(self, arms: Integers, rows: Integers | None = None) -> Floats:
         """The reward of each of `arms` in its row; by default there is one for each row."""
-        design = self._design if rows is None else self._design[rows]
-        fits = np.searchsorted(
-            self._starts, np.arange(len(arms)) if rows is None else rows, "right"
-        )
-        weights = self._weights[fits - 1, np.minimum(arms, self._weights.shape[1] - 1)]
-        return np.einsum("ij,ij->i", weights, design)
+        rows = np.arange(len(arms)) if rows is None else rows
+        fits = np.searchsorted(self._starts, rows, "right") - 1
+        places, rewards = np.minimum(arms, self._weights.shape[1] - 1), np.empty(len(arms))
+        for first in range(0, len(arms), _ROWS_AT_ONCE):
+            part = slice(first, first + _ROWS_AT_ONCE)
+            weights = self._weights[fits[part], places[part]]
+            rewards[part] = np.einsum("ij,ij->i", weights, self._design[rows[part]])
+        return rewards
 
     def predict_mixture(self, chances: Floats) -> Floats:
         """The reward in each row, if each arm is chosen with its chance."""
@@ -57,16 +60,19 @@ class RewardModel:
 
 def _design(contexts: Contexts | Floats | None, rows: int) -> Floats:
     """A column of ones, and the features that are least often 0, in their own deviations."""
-    if contexts is None:
-        return np.ones((rows, 1))
     if isinstance(contexts, Contexts):
         contexts = contexts.as_array(max(_MOST_FEATURES // len(contexts.columns), _FEWEST_KINDS))
+    if contexts is None or not contexts.size:
+        return np.ones((rows, 1))
     features = contexts.reshape(rows, -1)
-    kept = features[:, np.argsort(-np.count_nonzero(features, axis=0))[:_MOST_FEATURES]]
-    kept -= kept.mean(axis=0)
-    deviations = kept.std(axis=0)
-    kept /= np.where(deviations > 0, deviations, 1)
-    return np.column_stack([np.ones(rows), kept.clip(-_FARTHEST, _FARTHEST, out=kept)])
+    columns = np.argsort(-np.count_nonzero(features, axis=0))[:_MOST_FEATURES]
+    # This is the largest array of an evaluation, so it is made once and changed in place.
+    design = features.take(np.append(0, columns), axis=1)
+    design -= design.mean(axis=0)
+    deviations = np.sqrt(np.einsum("ij,ij->j", design, design) / rows)
+    design /= np.where(deviations > 0, deviations, 1)
+    design[:, 0] = 1
+    return design.clip(-_FARTHEST, _FARTHEST, out=design)
 
 
 def _ridge(features: Floats, targets: Floats) -> Floats:
