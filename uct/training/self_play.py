@@ -130,7 +130,8 @@ def _look_back(turns: list[_Turn]) -> None:
     """
     for later, (player, moves, played) in itertools.pairwise(reversed(turns)):
         # After a move that only explored, the position was still worth its best one.
-        value = later.moves["value"][[later.played, later.moves["share"].argmax()]].max()
+        values = later.moves["value"]
+        value = max(values[later.played], values[later.moves["share"].argmax()])
         value = value if later.player == player else 1 - value
         target = moves[played]
         target["value"] += _LAMBDA * (value - target["value"])
