@@ -268,6 +268,20 @@ def test_a_stored_run_goes_on_with_its_examples(uct, tmp_path):
     assert not np.array_equal(latest.weights, before.latest.weights)
 
 
+@pytest.mark.slow
+def test_ctrl_c_in_a_gradient_step_loses_no_examples(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    trainer = Trainer("go:size=5", 0.1, tmp_path / "a.npz", simulations=10)
+    monkeypatch.setattr(trainer.learner, "step", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        trainer.run(workers=1)
+    replay = BoardReplay(Go(5), Checkpoint.load(trainer.checkpoint).positions)
+    replay.load(trainer.examples)
+    assert len(replay) == trainer.state.positions > 0
+
+
 def test_options_that_do_not_suit_the_model_are_refused(tmp_path):
     with pytest.raises(ValueError, match="also needs a board model"):
         Trainer("go", 1, tmp_path / "a.npz", features=True, also=["go:size=7"])

@@ -80,13 +80,14 @@ class ModelLearner(Generic[PlayedT]):
         rate: Callable[[], float],
         rng: np.random.Generator,
     ) -> Iterator[Played]:
-        """Have the `tasks` played, and give each one's games once they have been learnt from."""
+        """Have the `tasks` played. Give each one's games, and then learn from them."""
         for experience in pool.run(self.play, tasks):
             self._steps_due += self.add(experience)
+            # First, so that a checkpoint made at Ctrl-C counts all the examples saved with it.
+            yield experience
             while self._steps_due > 0:
                 self.step(rate(), rng)
                 self.steps, self._steps_due = self.steps + 1, self._steps_due - 1
-            yield experience
 
     def prepare(self, tasks: Iterable[SelfPlayTask]) -> None:
         """Compile all that playing `tasks` and learning from them needs."""
