@@ -1,4 +1,4 @@
-"""Write the tables of docs/benchmarks.md, and the README's figures, from docs/benchmarks.json.
+"""Write the tables of measured figures in the manual and the README, from docs/benchmarks.json.
 
 python scripts/benchmark_pages.py
 
@@ -16,7 +16,7 @@ from benchmarks.tables import Table, text
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "docs/benchmarks.json"
-PAGES = ROOT / "README.md", ROOT / "docs/benchmarks.md"
+PAGES = ROOT / "README.md", ROOT / "docs/benchmarks.md", ROOT / "docs/levels.md"
 _BLOCK = re.compile(r"(?s)(<!-- results: ([\w-]+)(?: (\d+))? -->\n).*?(<!-- end -->)")
 
 #: The README's rows: the measure, its part, and text in which {ROW|COLUMN} stands for a cell.
