@@ -28,13 +28,12 @@ def benchmark(run):
 def test_the_pages_show_the_committed_results(script):
     pages = script("benchmark_pages")
     results = pages.read(pages.RESULTS)
-    for path in pages.PAGES:
-        page = path.read_text(encoding="utf-8")
+    texts = [path.read_text(encoding="utf-8") for path in pages.PAGES]
+    for page in texts:
         assert pages.filled(page, results) == page, "run scripts/benchmark_pages.py"
-    # The levels' table is in docs/levels.md, and every other part's is on the last page.
-    parts = set(script("benchmark").PARTS) - {"levels"}
-    assert set(re.findall(r"<!-- results: ([\w-]+)", page)) == parts
-    assert not re.search(r"(?m)^\|", re.sub(r"(?s)<!-- results.*?<!-- end -->", "", page))
+    manual = "\n".join(texts[1:])
+    assert set(re.findall(r"<!-- results: ([\w-]+)", manual)) == set(script("benchmark").PARTS)
+    assert not re.search(r"(?m)^\|", re.sub(r"(?s)<!-- results.*?<!-- end -->", "", texts[1]))
 
 
 def test_a_ratio_is_of_the_means_and_spans_the_seeds(script):

@@ -63,5 +63,8 @@ def play_match(task: MatchTask) -> list[Pair]:
 
 
 def passes_gate(match: Evidence) -> bool:
-    """The newer model has had more training, so it may be one standard error under 50%."""
-    return match.score + 0.5 / math.sqrt(match.games) >= 0.5
+    """The newer model has had more training, so it may be two standard errors under 50%.
+
+    A slow game leaves time for few games, which by chance alone would often turn a better one away.
+    """
+    return match.score + 1 / math.sqrt(match.games) >= 0.5
