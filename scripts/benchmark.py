@@ -7,6 +7,7 @@ import argparse
 import importlib
 import inspect
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -48,6 +49,8 @@ _OUT = Path("build/benchmarks.json")
 
 def main() -> None:
     options = _options()
+    # A shell starts background jobs with Ctrl-C ignored, which the programs timed would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"
     from benchmarks import results  # It loads NumPy, which reads those variables only once.
