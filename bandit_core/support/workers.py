@@ -134,8 +134,10 @@ def _processes(workers: int | None) -> Iterator[_Pool]:
 
     cores = loky.cpu_count()
     count = min(workers or cores, _MOST_A_CORE * cores)
+    # A tree may well pass 300 MB, which loky would take for a leak, and warn of.
+    settings = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**60)}
     pool = loky.ProcessPoolExecutor(
-        count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+        count, initializer=_serve, initargs=(os.getpid(),), env=settings
     )
     try:
         with _ctrl_c_held():  # workers inherit that, or one could be stopped before `_serve` runs

@@ -12,7 +12,8 @@ GAMES = {
     "connect-four": (1000, 1000, 1000, 1000, 1000, 1000, 1000, 1000, 40),
     "go": (120, 120, 120, 100, 80, 60, 40, 24, 8),
 }
-_FIRST_SEED = 1000  # above all that had a part in choosing the levels' settings
+# Above all that had a part in choosing the levels' settings.
+_FIRST_SEEDS = {"connect-four": 1000, "go": 2000}
 
 
 def levels(seed: int) -> Iterator[Line]:
@@ -23,4 +24,5 @@ def levels(seed: int) -> Iterator[Line]:
 
 
 def _step(game: str, number: int, games: int, seed: int) -> Figure:
-    return elo_lead(game, level_spec(number), level_spec(number - 1), games, _FIRST_SEED + seed)
+    upper, lower = level_spec(number), level_spec(number - 1)
+    return elo_lead(game, upper, lower, games, _FIRST_SEEDS[game] + seed)

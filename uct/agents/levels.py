@@ -56,13 +56,13 @@ _TIC_TAC_TOE = (
 _GO = (
     Strength(2, Learner(haste=0.97, oversight=0.9)),
     Strength(3, Learner(haste=0.78, oversight=0.9)),
-    Strength(4, Learner(haste=0.57, oversight=0.9)),
-    Strength(8, Learner(haste=0.35, oversight=0.9)),
-    Strength(16, Learner(haste=0.16, oversight=0.9)),
+    Strength(4, Learner(haste=0.65, oversight=0.9)),
+    Strength(5, Learner(haste=0.48, oversight=0.9)),
+    Strength(10, Learner(haste=0.29, oversight=0.9)),
+    Strength(20, Learner(haste=0.13, oversight=0.9)),
     Strength(45, Learner(haste=0.04, oversight=0.9)),
-    Strength(110),
-    Strength(450),
-    Strength(2000),
+    Strength(130),
+    Strength(750),
 )
 # A plain Python game can be a thousand times slower than ours, so its levels differ in time too.
 _OTHER_GAMES = (
