@@ -17,6 +17,7 @@ from ..arena.openings import usual_length
 from ..models import BoardModel, Model, ObservationModel
 from ..search import Search
 from ..search.budget import Budget
+from ..search.exploration import drawn
 from ..search.path import MAX_DEPTH
 from ..search.presets import Settings
 from ..search.tree import ROOT
@@ -104,6 +105,7 @@ def _play_game(
 ) -> list[Experience]:
     """The examples from each move's search."""
     game, unused = search.game, checks.seeded(0)
+    draws = np.random.default_rng(rng.getrandbits(63))
     examples, turns = list[Experience](), list[_Turn]()
     while match.goes_on():
         tree = search.grow(match.state, budget)
@@ -111,9 +113,10 @@ def _play_game(
         arguments = game, tree, root, scratch, buffer, unused
         examples.append(buffer.take(*kernel(collect_targets, *arguments)(*arguments)))
         moves = examples[-1].groups[1 : buffer.sizes[ROOT]]
-        odds = [share ** (1 / TEMPERATURE) for share in moves["share"].tolist()]
-        is_blunder = rng.random() < _BLUNDERS / len(moves)
-        (edge,) = rng.choices(range(len(moves)), None if is_blunder else odds)
+        if rng.random() < _BLUNDERS / len(moves):
+            edge = rng.randrange(len(moves))
+        else:
+            edge = drawn(moves["share"][None], TEMPERATURE, draws).item()
         turns.append(_Turn(game.player(match.state), moves, edge))
         match.advance(tree.blocks["action"][: len(moves)].ravel().item(edge))
         is_decided = not _DECIDED < moves["value"].item(edge) < 1 - _DECIDED
