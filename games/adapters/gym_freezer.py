@@ -9,7 +9,6 @@ import copy
 import io
 import operator
 import pickle
-import random
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from types import FunctionType, ModuleType, NoneType
@@ -19,10 +18,10 @@ import gymnasium
 import numpy as np
 
 from ..game import AnyAction, AnyState
+from .hidden_chance import SOURCES
 
 Env: TypeAlias = gymnasium.Env[AnyState, AnyAction]
 Frozen: TypeAlias = "bytes | tuple[_Layout, tuple[AnyState, ...]]"
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _FIXED = (gymnasium.Space, gymnasium.envs.registration.EnvSpec)
 _SHARED = (type, FunctionType, ModuleType, *_FIXED)
 _SCALARS = frozenset({NoneType, bool, int, float, str, np.bool_, np.int64, np.float32, np.float64})
@@ -152,8 +151,8 @@ class _Pickler(pickle.Pickler):
         if kind is gymnasium.wrappers.PassiveEnvChecker:
             # It keeps the last step's results, which would make equal states differ.
             return operator.getitem, ((vars(part)["env"],), 0)
-        if issubclass(kind, _GENERATORS):
-            return _part, (~[issubclass(kind, each) for each in _GENERATORS].index(True),)
+        if issubclass(kind, SOURCES):
+            return _part, (~[issubclass(kind, each) for each in SOURCES].index(True),)
         if part is not _part and issubclass(kind, _SHARED):
             return _part, (self.share(part),)
         if kind.__name__ in _FOR_DRAWING and kind.__module__.startswith("pygame"):
@@ -175,6 +174,6 @@ class _Unpickler(pickle.Unpickler):
     def _part(self, token: int) -> object:
         if token >= 0:
             return self.shared[token]
-        if token == ~0:
+        if SOURCES[~token] is np.random.Generator:
             return self.rng
-        return cast(type, _GENERATORS[~token])(int(self.rng.integers(2**32)))
+        return cast(type, SOURCES[~token])(int(self.rng.integers(2**32)))
