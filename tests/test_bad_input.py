@@ -202,6 +202,7 @@ def test_an_altered_tournament(source, folder, data):
 
 
 @pytest.mark.parametrize("version", [1, 2])
+@many
 @given(data=st.data())
 def test_an_altered_saved_game(version, folder, data):
     saved = altered(data, json.loads((STORED / f"game-{version}.json").read_text()) | {"seed": 1})
