@@ -13,19 +13,8 @@ from bandit_core.compiled.memory import Floats
 from bandit_core.experiments import Bernoulli, Labelled, Linear, regret, trial
 from bandit_core.support import specs
 
-from .measure import (
-    ratio_row,
-    side_by_side,
-    wall_seconds,
-)
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    Row,
-    mean_of,
-    median_of,
-)
+from .measure import ratio_row, side_by_side, wall_seconds
+from .tables import Figure, Headings, Line, Row, mean_of, median_of
 
 _ARMS = list(range(10))
 _REFERENCE = {  # an independent implementation's regret and standard error

@@ -9,18 +9,8 @@ import pyspiel
 from games.adapters.openspiel_library import drawn
 from uct import Search, make_game
 
-from .measure import (
-    EXAMPLES,
-    cpu_seconds,
-    ratio_row,
-    side_by_side,
-)
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    Row,
-)
+from .measure import EXAMPLES, cpu_seconds, ratio_row, side_by_side
+from .tables import Figure, Headings, Line, Row
 
 Player = Callable[[pyspiel.State], int]
 # Each game's simulations a move, its deals, and the peer's best constant in games against itself.

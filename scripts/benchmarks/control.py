@@ -6,11 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-)
+from .tables import Figure, Headings, Line
 
 _EPISODES = {"Pendulum-v1": 10}
 

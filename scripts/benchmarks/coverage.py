@@ -7,11 +7,7 @@ import numpy as np
 from bandit_core import Auto, Bandit
 from bandit_core.experiments import Bernoulli, Log, Problem, Sales, evaluate
 
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-)
+from .tables import Figure, Headings, Line
 
 _ARMS, _ROWS, _LOGS, _TRUE_RUNS = 5, 5000, 100, 400
 _PROBLEMS = {

@@ -16,12 +16,7 @@ from bandit_core.experiments import (
 )
 from bandit_core.support import specs
 
-from .tables import (
-    Cell,
-    Headings,
-    Line,
-    mean_of,
-)
+from .tables import Cell, Headings, Line, mean_of
 
 _SEEDS, _PEER_SEEDS, _STARVATION_SEEDS = 30, 6, 100
 #: The rule that was set by hand for each problem.

@@ -13,20 +13,8 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 from bandit_core.experiments import make_environment
 from uct.planning import Planner
 
-from .measure import (
-    Comparison,
-    cpu_seconds,
-    over_seeds,
-    ratio_row,
-    side_by_side,
-)
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    figures,
-    listed,
-)
+from .measure import Comparison, cpu_seconds, over_seeds, ratio_row, side_by_side
+from .tables import Figure, Headings, Line, figures, listed
 
 _STEPS = 2000
 _GAMES: list[tuple[str, str, dict[str, int]]] = [

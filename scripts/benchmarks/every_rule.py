@@ -20,23 +20,10 @@ from bandit_core.experiments import (
 from games import ConnectFour, Game, Go, TicTacToe
 from uct import make_agent
 
-from .measure import (
-    EXAMPLES,
-    Comparison,
-    cpu_seconds,
-    over_seeds,
-    ratio_row,
-    side_by_side,
-)
+from .measure import EXAMPLES, Comparison, cpu_seconds, over_seeds, ratio_row, side_by_side
 from .openspiel import peer_bot, peer_state
 from .search_speed import mid_game
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    figures,
-    listed,
-)
+from .tables import Figure, Headings, Line, figures, listed
 
 _GAMES: list[tuple[Game, int, int]] = [  # moves into the game, and the usual simulations
     (TicTacToe(), 1, 1000),

@@ -8,12 +8,7 @@ import numpy as np
 from bandit_core import Bandit, NeuralLinear
 from bandit_core.experiments import MNIST
 
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    mean_of,
-)
+from .tables import Figure, Headings, Line, mean_of
 from .vowpal_wabbit import best_runs
 
 

@@ -15,18 +15,8 @@ from games import Go
 from uct.arena import tournament
 from uct.arena.gtp_engine import GtpEngine
 
-from .measure import (
-    EXAMPLES,
-    wall_seconds,
-)
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    figures,
-    listed,
-    median_of,
-)
+from .measure import EXAMPLES, wall_seconds
+from .tables import Figure, Headings, Line, figures, listed, median_of
 
 _GNU_GO = "gtp:gnugo --mode gtp --level 10 --chinese-rules --positional-superko --capture-all-dead"
 _PAIR = "connect-four ucb1:sims=1000 ucb1:c=0.5,sims=1000"

@@ -12,14 +12,7 @@ from uct import Search
 from uct.arena import tournament
 from uct.training import Trainer
 
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    Row,
-    elo,
-    share,
-)
+from .tables import Figure, Headings, Line, Row, elo, share
 
 _FOUR, _GO = "ucb1:c=0.5", "ucb1:c=0.25"  # each the best of those tried at such budgets
 TUNED = {"connect-four": _FOUR, "go": _GO}

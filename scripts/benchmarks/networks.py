@@ -13,15 +13,8 @@ from bandit_core import PUCT
 from games import ConnectFour
 from uct import Batch, Search
 
-from .measure import (
-    cpu_seconds,
-    ratio_row,
-    side_by_side,
-)
-from .tables import (
-    Row,
-    elo,
-)
+from .measure import cpu_seconds, ratio_row, side_by_side
+from .tables import Row, elo
 
 _GAME, _SIZES = ConnectFour(), (84, 128, 128, 8)
 _WORK = [  # positions, simulations, batch and root

@@ -12,18 +12,9 @@ import games
 from bandit_core import UCB1
 from uct import Search
 
-from .measure import (
-    EXAMPLES,
-    cpu_seconds,
-    ratio_row,
-    side_by_side,
-    wall_seconds,
-)
+from .measure import EXAMPLES, cpu_seconds, ratio_row, side_by_side, wall_seconds
 from .openspiel import peer_bot
-from .tables import (
-    Figure,
-    Row,
-)
+from .tables import Figure, Row
 
 _SIMULATIONS, _INTERPRETED_SIMULATIONS = 2000, 50
 _OTHELLOS = {

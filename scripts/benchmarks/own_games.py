@@ -13,17 +13,9 @@ from games import PythonGame
 from games.game import AnyRules, AnyState
 from uct import Search, make_game
 
-from .measure import (
-    EXAMPLES,
-    cpu_seconds,
-    ratio_row,
-    side_by_side,
-)
+from .measure import EXAMPLES, cpu_seconds, ratio_row, side_by_side
 from .openspiel import peer_bot
-from .tables import (
-    Figure,
-    Row,
-)
+from .tables import Figure, Row
 
 _PLAIN = [("clobber.py:Clobber", 1000), ("nim.py:Nim", 20_000), ("nim.py:Nim:stones=41", 2000)]
 _Call = tuple[Callable[..., object], tuple[object, ...]]

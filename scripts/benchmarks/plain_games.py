@@ -11,16 +11,9 @@ import pyspiel
 from uct import Search, make_game
 from uct.arena import tournament
 
-from .measure import (
-    EXAMPLES,
-    side_by_side,
-)
+from .measure import EXAMPLES, side_by_side
 from .openspiel import peer_bot
-from .tables import (
-    Figure,
-    Row,
-    share,
-)
+from .tables import Figure, Row, share
 
 _MATES, _MOST_SIMULATIONS = 10, 100_000
 

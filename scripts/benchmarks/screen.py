@@ -8,11 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-)
+from .tables import Figure, Headings, Line
 
 _ROOT = Path(__file__).parents[2]
 _KEYS = "vwxyz"  # letters that nothing else on the prompt's line has

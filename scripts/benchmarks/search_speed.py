@@ -11,20 +11,9 @@ from bandit_core import UCB1
 from games import ConnectFour, Game, Go, TicTacToe
 from uct import AlphaBeta, Search
 
-from .measure import (
-    Comparison,
-    cpu_seconds,
-    over_seeds,
-    ratio_row,
-    side_by_side,
-)
+from .measure import Comparison, cpu_seconds, over_seeds, ratio_row, side_by_side
 from .openspiel import peer_bot, peer_state
-from .tables import (
-    Headings,
-    Line,
-    Row,
-    median_of,
-)
+from .tables import Headings, Line, Row, median_of
 
 _WORK: list[tuple[Game, int, int]] = [  # with the simulations, and the moves into the game
     (ConnectFour(), 1000, 12),

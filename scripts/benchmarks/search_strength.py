@@ -9,10 +9,7 @@ from games import ConnectFour, Game, Go
 from uct import Search
 
 from .openspiel import counted_game
-from .tables import (
-    Row,
-    share,
-)
+from .tables import Row, share
 
 
 def strength(seed: int) -> Iterator[Row]:

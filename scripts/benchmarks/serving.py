@@ -9,15 +9,8 @@ from vowpalwabbit import Workspace
 
 from bandit_core import Auto, Bandit, LinUCB, Rule, Thompson
 
-from .measure import (
-    cpu_seconds,
-    ratio_row,
-    side_by_side,
-)
-from .tables import (
-    Figure,
-    Row,
-)
+from .measure import cpu_seconds, ratio_row, side_by_side
+from .tables import Figure, Row
 from .vowpal_wabbit import draw
 
 Features = Mapping[str, str | float]

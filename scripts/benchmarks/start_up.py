@@ -9,15 +9,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .measure import (
-    wall_seconds,
-)
-from .tables import (
-    Figure,
-    Headings,
-    Line,
-    median_of,
-)
+from .measure import wall_seconds
+from .tables import Figure, Headings, Line, median_of
 
 
 def start_up(seed: int, beside: Sequence[str] | None) -> Iterator[Line]:

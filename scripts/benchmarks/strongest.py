@@ -11,15 +11,8 @@ from uct import Search
 from uct.arena import tournament
 from uct.quality import decision_quality, read_positions
 
-from .measure import (
-    Comparison,
-    ratio_row,
-)
-from .tables import (
-    Figure,
-    Row,
-    share,
-)
+from .measure import Comparison, ratio_row
+from .tables import Figure, Row, share
 
 
 def accuracy(seed: int, data: Path | None) -> Iterator[Row]:

@@ -15,16 +15,9 @@ from uct.arena import Standings, tournament
 from uct.arena.entrants import AgentLike
 from uct.arena.openings import Book
 
-from .measure import (
-    Comparison,
-    ratio_row,
-)
+from .measure import Comparison, ratio_row
 from .openspiel import peer_bot, peer_state
-from .tables import (
-    Figure,
-    Row,
-    share,
-)
+from .tables import Figure, Row, share
 
 _AGENT = "ucb1:c=1,sims=1000"
 

@@ -13,12 +13,7 @@ from uct.agents import make_game
 from uct.training import Trainer
 
 from .openspiel import peer_bot
-from .tables import (
-    Headings,
-    Line,
-    figures,
-    share,
-)
+from .tables import Headings, Line, figures, share
 
 _MINUTES, _GAMES, _SECONDS = 5, 40, 0.02
 _PASS = 64  # OpenSpiel's action for it. In our Othello the other player simply moves again.
