@@ -19,7 +19,16 @@ _REASON_ENDS = re.compile(
 
 
 class CompileError(ValueError):
-    """A user's game or rule uses something that Numba cannot compile."""
+    """A user's game or rule uses something that cannot be compiled."""
+
+    def __init__(self, *refusals: str) -> None:
+        super().__init__(*refusals)
+        #: All that were found. The message is the first.
+        self.refusals = list(refusals)
+
+    def __str__(self) -> str:
+        more = len(self.refusals) - 1
+        return self.refusals[0] + (f" (`uct check` lists {more} more)" if more else "")
 
 
 def explained(error: Exception) -> CompileError:

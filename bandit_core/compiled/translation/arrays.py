@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .containers import READ_ONLY_CAUSE, checked_place, parts_of, record
-from .emitter import NONE, Value, integer, static
+from .emitter import NONE, LimitError, Value, integer, static
 from .kinds import Array, Container, Kind, Number, Record, Union, Unsupported, number_of, options_of
+from .memory import IS_FROZEN, IS_LOCKED, IS_VIEW
 from .numbers import as_float, cast, from_float, index_of, number_kind
 from .registry import Lazy, macro
 
@@ -24,7 +25,8 @@ class View:
         if not isinstance(value.kind, Array):
             raise Unsupported("this must be an array: put np.array() around it")
         self.t, self.kind, rank = t, value.kind, len(value.kind.shape)
-        self.data, self.is_writable = value.words[:2]
+        # The block is the memory that it shares with its views, after a word that has its size.
+        self.data, self.block = value.words[:2]
         self.element, self.width = number_of(self.kind.dtype), np.dtype(self.kind.dtype).itemsize
         lengths = zip(self.kind.shape, value.words[2:], strict=False)
         self.shape = [word if length is None else str(length) for length, word in lengths]
@@ -64,11 +66,18 @@ class View:
         t.do(f"store i{bits} {word}, ptr {t.pointer(self.data, offset, 'i8')}")
 
     def check_writable(self) -> None:
-        self.t.refuse(self.t.test("eq", self.is_writable, 0), ValueError, READ_ONLY_CAUSE)
+        t = self.t
+
+        def refuse() -> None:
+            is_locked = t.test("ne", t.compute("and", self.block, IS_LOCKED), 0)
+            t.refuse(is_locked, ValueError, "this array is read-only")
+            t.fail(LimitError, READ_ONLY_CAUSE)
+
+        t.when(t.test("ne", t.compute("and", self.block, IS_FROZEN | IS_LOCKED), 0), refuse)
 
     def like(self, data: str, shape: list[str], strides: list[str], is_contiguous: bool) -> Value:
         kind = Array(self.kind.dtype, _settled(shape), is_contiguous)
-        return Value(kind, (data, self.is_writable, *shape, *strides))
+        return Value(kind, (data, self.t.compute("or", self.block, IS_VIEW), *shape, *strides))
 
     def stretch(self, shape: list[str]) -> None:
         """Repeat it to fill `shape`, as NumPy broadcasts."""
@@ -111,8 +120,10 @@ def _allocated(t: "Translator", shape: list[str], dtype: str) -> Value:
         size = t.compute("mul", size, length)
         is_wrong = t.test("uge", t.compute("or", length, size), _MOST_ELEMENTS)
         t.refuse(is_wrong, ValueError, "an array's shape is negative or too large")
-    data = t.allocate(t.compute("lshr", t.compute("add", t.compute("mul", size, width), 7), 3))
-    return Value(Array(dtype, _settled(shape)), (data, "1", *shape, *_strides(t, shape, width)))
+    words = t.compute("lshr", t.compute("add", t.compute("mul", size, width), 15), 3)
+    t.store(words, block := t.allocate(words))
+    data = t.compute("add", block, 8)
+    return Value(Array(dtype, _settled(shape)), (data, block, *shape, *_strides(t, shape, width)))
 
 
 def _lengths(t: "Translator", shape: Value) -> list[str]:
@@ -138,7 +149,7 @@ def new_array(t: "Translator", shape: Value, dtype: Value) -> Value:
 def array_at(t: "Translator", address: Value, length: Value, dtype: Value) -> Value:
     """Memory that the search owns, as an array."""
     kind = Array(number_of(dtype.known).dtype, (None,))
-    return Value(kind, (address.word, "1", length.word, str(np.dtype(kind.dtype).itemsize)))
+    return Value(kind, (address.word, "0", length.word, str(np.dtype(kind.dtype).itemsize)))
 
 
 def attribute(t: "Translator", array: Value, name: str) -> Value | None:
@@ -298,7 +309,9 @@ def reshaped(t: "Translator", array: Value, shape: Value) -> Value:
     view = View(t, array)
     if not view.kind.is_contiguous:
         view = View(t, copy_of.emit(t, array))
-        view.is_writable = "0"  # NumPy might have given a view, to which a change would matter
+        view.block = t.compute(
+            "or", view.block, IS_FROZEN
+        )  # NumPy might have given a view, to which a change would matter
     lengths, size = _lengths(t, shape), view.size()
     if "-1" in lengths:
         rest = _strides(t, ["1", *(length for length in lengths if length != "-1")], 1)[0]

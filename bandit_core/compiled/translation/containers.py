@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from .emitter import NONE, UNKNOWN, Value, integer, static
+from .emitter import NONE, UNKNOWN, LimitError, Value, integer, static
 from .kinds import (
     INT,
     LONGEST_RECORD,
@@ -123,7 +123,7 @@ def set_item_at(t: "Translator", container: Value, place: str, item: Value) -> N
 
 
 def check_writable(t: "Translator", container: Value) -> None:
-    t.refuse(t.test("slt", t.load(container.word, CAPACITY), 0), ValueError, READ_ONLY_CAUSE)
+    t.refuse(t.test("slt", t.load(container.word, CAPACITY), 0), LimitError, READ_ONLY_CAUSE)
 
 
 def each_item(t: "Translator", value: Value, body: Callable[[Value], object]) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
+from ..whole import InexactError
 from .kinds import (
     BOOL,
     INT,
@@ -27,15 +28,24 @@ from .kinds import (
     holds,
     size_of,
 )
-from .memory import DEPTH, END, TOP
+from .memory import DEPTH, END, FUEL, TOP
 
 UNKNOWN = object()
-#: An error's number is that of its line times this, plus that of its cause.
-CAUSES = 2**12
+#: An error's number is that of its line times this, plus that of its cause. The lowest byte of a
+#: cause is the number of its class, or 0 if `try` must not catch it.
+CAUSES, CLASSES = 2**32, 2**8
+#: The causes that every program has: a fault of ours, and an exception from the interpreter.
+WRONG, RAISED = CLASSES, 2 * CLASSES
+_FUEL = 2**22  # the passes through loops after which the interpreter looks for Ctrl-C
+_SHORTEST_POLLED = 4
 _DEEPEST_RECURSION = 1000
 _UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 100000}'
 
 Name: TypeAlias = tuple[int, str]  # the number of a scope, and a variable in it
+
+
+class LimitError(InexactError):
+    """The interpreter could go on, but compiled code cannot."""
 
 
 class Unreachable(Exception):
@@ -103,7 +113,11 @@ Emit: TypeAlias = Callable[[], Value | None]
 class Emitter:
     def __init__(self, types: Inference) -> None:
         self.types = types
-        self.causes: dict[tuple[type, str], int] = {(RuntimeError, "the translation is wrong"): 1}
+        self.causes: dict[tuple[type, str], int] = {
+            (RuntimeError, "the translation is wrong"): WRONG,
+            (RuntimeError, "the interpreter has raised an exception"): RAISED,
+        }
+        self.classes: dict[type, int] = {}
         self._paths: dict[Hashable, int] = {}
         self._loops: dict[int, dict[Name, Binding]] = {}
 
@@ -195,7 +209,7 @@ class Emitter:
         top = self.load("%space", TOP)
         end = self.compute("add", top, self.compute("shl", words, 3))
         cause = "one move needs more memory than compiled code has: make fewer or smaller copies"
-        self.refuse(self.test("ugt", end, self.load("%space", END)), ValueError, cause)
+        self.refuse(self.test("ugt", end, self.load("%space", END)), LimitError, cause)
         self.store(end, "%space", TOP)
         return top
 
@@ -213,8 +227,22 @@ class Emitter:
 
     # Errors.
 
-    def cause_number(self, error: type, cause: str) -> int:
-        return self.causes.setdefault((error, cause), len(self.causes) + 1)
+    def class_number(self, error: type) -> int:
+        if issubclass(error, InexactError | RecursionError):
+            return 0
+        if error not in self.classes:
+            if len(self.classes) == CLASSES - 1:
+                raise Unsupported(f"a game may raise {CLASSES - 1} classes of error: use fewer")
+            self.classes[error] = len(self.classes) + 1
+        return self.classes[error]
+
+    def cause_number(self, error: type, cause: str, is_running: bool = False) -> int:
+        """Once the code `is_running`, an error is caught as the nearest class that it knows."""
+        if (error, cause) not in self.causes:
+            known = (self.classes[each] for each in error.__mro__ if each in self.classes)
+            number = next(known, 0) if is_running else self.class_number(error)
+            self.causes[error, cause] = (len(self.causes) + 1) * CLASSES + number
+        return self.causes[error, cause]
 
     def fail(self, error: type, cause: str) -> NoReturn:
         self.do(f"ret i64 {self.line_number() * CAUSES + self.cause_number(error, cause)}")
@@ -228,6 +256,19 @@ class Emitter:
         failed, passed = self._new_block(), self._new_block()
         self.do(f"br i1 {condition}, label %{failed.label}, label %{passed.label}, {_UNLIKELY}")
         failed.lines.append(f"ret i64 {status}")
+        self.block = passed
+
+    def poll(self, work: str | int = 1) -> None:
+        """Count `work`, and call the interpreter once there has been some milliseconds of it."""
+        self.store(fuel := self.compute("sub", self.load("%space", FUEL), work), "%space", FUEL)
+        spent, failed, passed = self._new_block(), self._new_block(), self._new_block()
+        is_spent = self.test("slt", fuel, 0)
+        self.do(f"br i1 {is_spent}, label %{spent.label}, label %{passed.label}, {_UNLIKELY}")
+        self.block = spent
+        self.store(_FUEL, "%space", FUEL)
+        has_failed = self.test("ne", self.op("call i64 @call_host(i64 0, i64 0)"), 0)
+        self.do(f"br i1 {has_failed}, label %{failed.label}, label %{passed.label}")
+        failed.lines.append(f"ret i64 {RAISED}")
         self.block = passed
 
     # Variables.
@@ -370,8 +411,13 @@ class Emitter:
         self.block = Block("")
 
     def repeat(self, count: Callable[[], str], body: Callable[[str], object]) -> None:
-        """Run `body` for each number below `count`, which is worked out anew each time."""
+        """Run `body` for each number below `count`, which is worked out anew each time.
+
+        Its work is counted in advance. So where nothing in memory bounds `count`, `body` must `poll`.
+        """
         slot, done = self.slot(), self.meeting()
+        if not ((first := count()).isdigit() and int(first) < _SHORTEST_POLLED):
+            self.poll(first)
         self.do(f"store i64 0, ptr {slot}")
 
         def once() -> None:
@@ -429,6 +475,7 @@ class Emitter:
             is_deep = self.test("sgt", depth, _DEEPEST_RECURSION)
             self.refuse(is_deep, RecursionError, "the calls are nested too deeply")
             self.store(self.compute("add", depth, 1), "%space", DEPTH)
+            self.poll()
         out, given = self.slot(None, size_of(kind)), "".join(f", i64 {word}" for word in words)
         status = self.op(f"call i64 {function.name}(ptr %space, ptr {out}{given})")
         self.give_up(self.test("ne", status, 0), status)
@@ -493,5 +540,9 @@ class Emitter:
         for block in function.blocks:
             if not block.is_dropped:
                 is_ended = block.lines and block.lines[-1].startswith(("br ", "ret "))
-                self.text += [f"{block.label}:", *block.lines, *([] if is_ended else ["ret i64 1"])]
+                self.text += [
+                    f"{block.label}:",
+                    *block.lines,
+                    *([] if is_ended else [f"ret i64 {WRONG}"]),
+                ]
         self.text.append("}")

@@ -40,6 +40,19 @@ def evaluate(t: "Translator", node: ast.expr, wraps: bool = False) -> Value:
     return value
 
 
+def is_trivial(node: ast.expr | None) -> bool:
+    """Whether it computes nothing, so that there is nothing in it to check."""
+    if isinstance(node, ast.Tuple | ast.List):
+        return all(map(is_trivial, node.elts))
+    return node is None or isinstance(node, ast.Name | ast.Constant)
+
+
+def in_branch(t: "Translator", node: ast.expr) -> Value:
+    if not is_trivial(node):
+        t.mark(node)
+    return kept(t, node)
+
+
 def kept(t: "Translator", node: ast.expr) -> Value:
     return t.stored(evaluate(t, node))
 
@@ -66,7 +79,9 @@ def _evaluate(t: "Translator", node: ast.expr) -> Value:
         case ast.Compare(left, ops, rights):
             return _compare(t, evaluate(t, left), ops, rights)
         case ast.IfExp(test, then, otherwise):
-            return t.choose(condition(t, test), lambda: kept(t, then), lambda: kept(t, otherwise))
+            return t.choose(
+                condition(t, test), lambda: in_branch(t, then), lambda: in_branch(t, otherwise)
+            )
         case ast.NamedExpr(target, inner):
             t.assign(variable_named(t, target.id), found := kept(t, inner))
             return found
@@ -157,6 +172,7 @@ def _named(t: "Translator", name: str) -> Value:
     value = read(None) if is_ours(function) else t.readings.read((home, name), read)
     if value is MISSING:
         raise Unsupported(f"{name} is not defined")
+    t.note_stand_in(cells.get(name, function.__globals__), name, value)
     return t.constant(value, is_lasting=True)
 
 

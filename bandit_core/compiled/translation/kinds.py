@@ -3,7 +3,7 @@
 import dataclasses
 import enum
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from types import MethodType, ModuleType
 from typing import Any, TypeAlias
@@ -21,6 +21,14 @@ LONGEST_RECORD = 12  # a longer plain tuple is kept in memory, like a list
 MOST_FIELDS = 62
 _NUMBERS = (bool, int, float)
 _FAMILIES = {"b": bool, "i": int, "u": int, "f": float}
+
+
+#: Each gives the library's object for one that it stands in for, such as a generator; or None.
+STAND_INS: list[Callable[[Given], Given]] = []
+
+
+def stand_in_for(value: Given) -> Given:
+    return next((found for each in STAND_INS if (found := each(value)) is not None), None)
 
 
 class Unsupported(Exception):
@@ -152,7 +160,9 @@ def family_of(kind: Kind) -> Hashable:
             return kind.dtype, len(kind.shape)
         case Container() | Instance():
             return kind.cls
-    return type(kind).__name__
+        case Number():
+            return kind.dtype or kind.family
+    return Union
 
 
 def class_of(kind: Kind) -> type:
@@ -276,9 +286,8 @@ class Inference:
 
     def _merged(self, first: Kind, second: Kind) -> Kind:
         match first, second:
-            case Number(), Number() if first != second:
-                family = max(first.family, second.family, key=_NUMBERS.index)
-                return Number(family, "", max(first.size, second.size) if family is int else 1)
+            case Number(), Number() if second.size > first.size:
+                return second
             case Record(), Record():
                 return Record(tuple(map(self.join, first.parts, second.parts)), first.cls)
             case Container(), Container():
@@ -309,12 +318,10 @@ class Inference:
             return Static(self.game if cls is type(self.game) else self.given)
         if isinstance(value, np.dtype):
             return Static(value.type)
+        if (found := stand_in_for(value)) is not None:
+            return Static(found)
         if value is None or isinstance(value, enum.Enum | ModuleType) or callable(value):
             return Static(value)
-        if isinstance(value, np.random.Generator) or cls.__module__ == "random":
-            raise Unsupported(
-                "compiled code draws only from the `rng` that step is given: use that"
-            )
         return Static(value) if cls is object else instance_of(cls)
 
     def kind_of(self, value: Given, key: Hashable, seen: set[int] | None = None) -> Kind:
@@ -336,6 +343,9 @@ class Inference:
                     found = self.kind_of(part, (kind.cls, name), seen)
                     self.widen(self.field(kind.cls, name), found)
         return kind
+
+    def check_decodable(self, kind: Kind) -> None:
+        """Refuse what exists only in translated code."""
 
     def layout(self, cls: type) -> tuple[dict[str, tuple[int, int, Kind]], int]:
         """Each field's bit, first word and kind, and the words of a whole instance."""

@@ -20,6 +20,7 @@ from .kinds import (
     Record,
     Static,
     Union,
+    class_of,
     fields_of,
     items_in,
     option_for,
@@ -27,9 +28,15 @@ from .kinds import (
 )
 
 # The first words of a workspace, which is the memory of one thread's translated code.
-TOP, END, START, RNG, DEPTH, COPIES, COPIED, TABLE = range(8)
-#: The words from `FIRST_FREE` up to `HEADER_WORDS` are for whoever calls the code.
-FIRST_FREE, HEADER_WORDS = 8, 32
+TOP, END, START, RNG, DEPTH, COPIES, COPIED, TABLE, FUEL = range(9)
+#: The words from `FIRST_FREE` up to `MARKS` are for whoever calls the code.
+FIRST_FREE, MARKS = 24, 64
+#: From `MARKS` on, each branch of the user's code has a byte, which it sets as it runs.
+MOST_BRANCHES = 2**15
+HEADER_WORDS = MARKS + MOST_BRANCHES // 8
+#: Added to the address of an array's block. It may be a view; it may be a constant or part of the
+#: interpreter's state; and NumPy may hold it read-only.
+IS_VIEW, IS_FROZEN, IS_LOCKED = 1, 2, 4
 #: Room in the table by which a deep copy knows what it has copied already.
 TABLE_ENTRIES = 2**18
 READ_ONLY = -(2**63)  # in the first word of an instance
@@ -59,7 +66,7 @@ class Encoder(Generic[Address]):
     def words(self, value: Given, kind: Kind) -> list[int | Address]:
         match kind:
             case Number():
-                return [*_number_words(value, kind)]
+                return [*number_words(value, kind)]
             case Static():
                 return []
             case Record():
@@ -76,7 +83,7 @@ class Encoder(Generic[Address]):
             strides = [
                 value.itemsize * int(np.prod(value.shape[n + 1 :])) for n in range(value.ndim)
             ]
-            return [address, 0, *value.shape, *strides]
+            return [address, IS_FROZEN, *value.shape, *strides]
         return [address]
 
     def _contents(self, value: Given, kind: Kind) -> Sequence[int | Address] | bytes:
@@ -93,7 +100,8 @@ class Encoder(Generic[Address]):
         return value.tobytes()
 
 
-def _number_words(value: Given, kind: Number) -> tuple[int, ...]:
+def number_words(value: Given, kind: Kind) -> tuple[int, ...]:
+    assert isinstance(kind, Number)
     if kind.family is float:
         return struct.unpack("q", struct.pack("d", value))
     if kind.size == 1:
@@ -109,15 +117,16 @@ def decode(types: Inference, words: Sequence[int], kind: Kind) -> Given:
     """The object that `words` stand for, while the memory that they point to is unchanged."""
     match kind:
         case Number() if kind.family is float:
-            return struct.unpack("d", struct.pack("q", words[0]))[0]
+            return class_of(kind)(struct.unpack("d", struct.pack("q", words[0]))[0])
         case Number():
-            return kind.family(words[0] if kind.size == 1 else words[0] % 2**64 + (words[1] << 64))
+            low, cls = words[0], class_of(kind)
+            return cls(low if kind.size == 1 else low % 2**64 + (words[1] << 64))
         case Static():
             return kind.value
         case Union():
             return decode(types, words[1:], kind.options[words[0]])
         case Record():
-            return tuple(_decode_each(types, words, kind.parts))
+            return tuple.__new__(kind.cls, _decode_each(types, words, kind.parts))
         case Container():
             (length, _, data), held = words_at(words[0], 3), kind.items.kind
             items = _decode_each(types, words_at(data, length * size_of(held)), [held] * length)

@@ -133,6 +133,11 @@ def _result_kind(name: str, first: Number, second: Number, bits: int) -> Number:
     raise Unsupported("NumPy has no such operator for these types: use int() of the operands")
 
 
+def binary(t: "Translator", name: str, first: Value, second: Value, wraps: bool = False) -> Value:
+    """`arithmetic`, for operands that may each be of several kinds of number."""
+    return t.split_all([first, second], lambda a, b: arithmetic(t, name, a, b, wraps))
+
+
 def arithmetic(
     t: "Translator", name: str, first: Value, second: Value, wraps: bool = False
 ) -> Value:

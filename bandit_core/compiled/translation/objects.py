@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..origin import is_library, is_ours
 from . import arrays
 from .containers import READ_ONLY_CAUSE, parts_of, record
-from .emitter import UNKNOWN, Value, static
+from .emitter import UNKNOWN, LimitError, Value, static
 from .kinds import (
     Array,
     Given,
@@ -79,6 +79,7 @@ def attribute(t: "Translator", value: Value, name: str) -> Value:
     if isinstance(kind, Static | Number) and value.known is not UNKNOWN:
         found = _static_attribute(t, value.known, name)
         if found is not MISSING:
+            t.note_stand_in(value.known, name, found)
             return t.constant(found, is_lasting=True)
     if is_library(cls) or is_ours(cls):
         title = getattr(value.known, "__name__", "rng" if is_ours(cls) else cls.__name__)
@@ -121,7 +122,8 @@ def bound(t: "Translator", value: Value, found: Given) -> Value:
 def _field(t: "Translator", value: Value, name: str) -> Value:
     cls = class_of(value.kind)
     if value.known is not UNKNOWN and name in fields_of(value.known):
-        return t.constant(getattr(value.known, name))
+        t.note_stand_in(value.known, name, found := getattr(value.known, name))
+        return t.constant(found)
     bit, start, kind = t.types.layout(cls)[0][name]
     is_unset = t.test("eq", t.compute("and", t.load(value.word), bit), 0)
     if (default := member(t, cls, name)) is not MISSING:
@@ -143,9 +145,15 @@ def set_attribute(t: "Translator", owner: Value, name: str, value: Value) -> Non
         return
     value = t.convert(value, t.types.widen(t.types.field(owner.kind.cls, name), value.kind))
     (bit, start, _), present = t.types.layout(owner.kind.cls)[0][name], t.load(owner.word)
-    t.refuse(t.test("slt", present, 0), ValueError, READ_ONLY_CAUSE)
+    t.refuse(t.test("slt", present, 0), LimitError, READ_ONLY_CAUSE)
     t.store(t.compute("or", present, bit), owner.word)
     t.write(value, owner.word, start)
+
+
+@macro
+def plain(t: "Translator", value: Value) -> Value:
+    """The number or the text that a member of an Enum also is. Any other value is unchanged."""
+    return value
 
 
 @replaces(object.__new__)

@@ -20,6 +20,7 @@ from .kinds import (
     class_of,
     holds,
     is_uniform,
+    options_of,
 )
 from .registry import Lazy, Macro, macro, replaces
 from .sources import MISSING
@@ -61,8 +62,9 @@ def binary(t: "Translator", name: str, first: Value, second: Value, wraps: bool 
     if not is_huge and (found := calls.folded(t, getattr(operator, name), first, second)):
         return found
     has_arrays = holds(first.kind, (Array,)) or holds(second.kind, (Array,))
-    are_numbers = isinstance(first.kind, Number) and isinstance(second.kind, Number)
-    if name in ("eq", "ne") and not (has_arrays or are_numbers):
+    if all(isinstance(kind, Number) for each in (first, second) for kind in options_of(each.kind)):
+        return numbers.binary(t, name, first, second, wraps)
+    if name in ("eq", "ne") and not has_arrays:
         return _equality(t, name, first, second)
     return t.split_all([first, second], lambda a, b: _binary(t, name, a, b, wraps))
 

@@ -1,7 +1,10 @@
 """A game's translation as machine code."""
 
+import ctypes
+import functools
 import hashlib
 import logging
+import math
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -14,8 +17,8 @@ from numba.core.registry import cpu_target
 from .. import cache
 from ..compiler import linked
 from ..errors import CompileError
-from . import library
-from .emitter import CAUSES, NONE, Value, integer, static
+from . import host, library
+from .emitter import CAUSES, NONE, RAISED, Value, integer, static
 from .kinds import Given, Instance, Unsupported, size_of
 from .memory import DEPTH, RNG, Encoder, decode, words_at
 from .numbers import index_of
@@ -46,17 +49,30 @@ class Program:
         texts: dict[str, str],
     ) -> None:
         self.bits, self._entries = bits, entries
+        #: The `perf_counter` time after which a call of the code ends with a TimeoutError.
+        self.deadline = math.inf
         self._translator = Translator(game, given, bits, texts)
         self._types = self._translator.types
         #: The address of each entry, and a name for the code. Both are set by `admit`.
         self.addresses: list[int] = []
         self.digest = self._text = ""
-        self._linkers: list[object] = []  # which own the code, that another search may be running
+        # They own each version of the code, which another search may still be running.
+        self._linkers: list[tuple[Given, host.Host]] = []
 
     @property
     def has_sets(self) -> bool:
         """Whether it uses sets, whose order is not the interpreter's."""
         return self._types.has_sets
+
+    @property
+    def branches(self) -> list[str]:
+        """The place of each of the user's branches, in the order of their marks."""
+        return [place for _, place in self._translator.branches.values()]
+
+    @property
+    def stand_ins(self) -> list[tuple[Given, str, Given]]:
+        """Each owner and name under which the code has read what the library stands in for."""
+        return list(self._translator.stand_ins.values())
 
     def is_for(self, game: object) -> bool:
         """Whether translating `game` now would give the same code."""
@@ -102,7 +118,10 @@ class Program:
 
     def raise_error(self, status: int) -> NoReturn:
         line, number = divmod(status, CAUSES)
-        error, cause = list(self._translator.causes)[number - 1]
+        if number == RAISED:
+            for linker, _ in self._linkers:
+                host.raise_waiting(linker.get_global_value_address("raised"))
+        error, cause = next(key for key, own in self._translator.causes.items() if own == number)
         raise error(
             f"{list(self._translator.places)[line] or type(self._types.game).__name__}: {cause}"
         )
@@ -123,9 +142,11 @@ class Program:
         finally:
             sys.setrecursionlimit(limit)
         if t.errors:
-            raise CompileError(f"cannot compile {t.errors[0]}")
+            raise CompileError(*(f"cannot compile {error}" for error in dict.fromkeys(t.errors)))
         helpers = [line for line in str(t.helpers).split("\n") if not line.startswith("target")]
-        self._text = "\n".join([*t.data, *t.declarations.values(), *helpers, *t.text])
+        self._text = "\n".join(
+            [host.DEFINITIONS, *t.data, *t.declarations.values(), *helpers, *t.text]
+        )
         toolchain = (
             _SPEED_LEVEL,
             binding.llvm_version_info,
@@ -140,7 +161,11 @@ class Program:
                 if not (code := cache.read(name := f"game-{self.digest}")):
                     _log.info("compiling %s", type(self._types.game).__name__)
                     cache.write(name, code := _assemble(self._text))
-                self._linkers.append(linker := linked(code))
+                linker, reader = linked(code), functools.partial(decode, self._types)
+                answerer = host.Host(self._translator, reader, lambda: self.deadline)
+                self._linkers.append((linker, answerer))
+                address = linker.get_global_value_address("host")
+                ctypes.c_void_p.from_address(address).value = id(answerer)
                 self.addresses = [
                     linker.get_function_address(f"entry{n}") for n in range(len(self._entries))
                 ]

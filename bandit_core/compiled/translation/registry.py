@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from .emitter import Value
+from .kinds import STAND_INS as STAND_INS
 from .kinds import Emitted, Given
 
 Function = TypeVar("Function", bound=Callable[..., Given])

@@ -24,6 +24,8 @@ _INSTEAD: dict[type, str] = {
 
 def run(t: "Translator", nodes: Sequence[ast.stmt]) -> None:
     frame = t.frame
+    if nodes and not all(map(_is_trivial, nodes)):
+        t.mark(nodes[0])
     for node in nodes:
         frame.line = node.lineno
         try:
@@ -35,6 +37,12 @@ def run(t: "Translator", nodes: Sequence[ast.stmt]) -> None:
             # A later pass, which knows wider kinds, may get through.
             t.errors.append(f"{t.place()}: {error}")
             raise Unreachable from None
+
+
+def _is_trivial(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Return):
+        return expressions.is_trivial(node.value)
+    return isinstance(node, ast.Pass | ast.Break | ast.Continue | ast.Raise)
 
 
 def _run(t: "Translator", node: ast.stmt) -> None:
@@ -138,6 +146,8 @@ def _loop(t: "Translator", node: ast.For | ast.While) -> None:
     def body() -> None:
         frame.loops.append((following := t.meeting(), broken))
         try:
+            if isinstance(node, ast.While):
+                t.poll()
             t.run_to(following, lambda: run(t, node.body))
         finally:
             frame.loops.pop()

@@ -216,6 +216,13 @@ def moved(t: "Translator", value: Value) -> Value:
     return _copy(t, value, True)
 
 
+@macro_of_unions
+def cloned(t: "Translator", value: Value) -> Value:
+    """A copy that may change, and is like the original in all else. It runs no code of the user's."""
+    _start_copying(t)
+    return _copy(t, value, False)
+
+
 def _copy(t: "Translator", value: Value, is_move: bool) -> Value:
     kind = value.kind
     if not holds(kind, (Container, Instance, Array)):

@@ -1,5 +1,6 @@
 """One pass over a game: its frames, its constants, and values that may be of several kinds."""
 
+import ast
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from llvmlite import ir
 from ..whole import InexactError
 from . import calls, containers, numbers
 from .emitter import Emitter, Meeting, Value, integer, static
+from .host import Site
 from .kinds import (
     Container,
     Given,
@@ -24,8 +26,9 @@ from .kinds import (
     family_of,
     option_for,
     size_of,
+    stand_in_for,
 )
-from .memory import Encoder
+from .memory import MARKS, MOST_BRANCHES, Encoder
 from .registry import Lazy
 from .sources import Readings, file_of
 
@@ -62,6 +65,10 @@ class Translator(Emitter):
         self.places = {"": 0}
         self.helpers = ir.Module()
         self.declarations: dict[str, str] = {}
+        #: The places of the user's branches, by their syntax, in the order of their marks.
+        self.branches: dict[ast.AST, tuple[int, str]] = {}
+        #: Where the code has read something that the library stands in for, and the stand-in.
+        self.stand_ins: dict[tuple[int, str], tuple[object, str, object]] = {}
         self.static_numbers: dict[Kind, int] = {}
 
     def start_pass(self) -> None:
@@ -69,6 +76,7 @@ class Translator(Emitter):
         self.errors: list[str] = []
         self.frames: list[Frame] = []
         self.data: list[str] = []
+        self.sites: list[Site] = []
         self._encoder = Encoder(self.types, self._store)
         self._lasting: dict[int, Value] = {}
 
@@ -119,6 +127,24 @@ class Translator(Emitter):
 
     def line_number(self) -> int:
         return self.places.setdefault(self.place(), len(self.places))
+
+    def mark(self, node: ast.stmt | ast.expr) -> None:
+        """Have the code note that it has come to this branch, if that is the user's."""
+        frame = self.frame
+        if frame.is_library:
+            return
+        if node not in self.branches:
+            if len(self.branches) == MOST_BRANCHES:
+                raise Unsupported(f"a game may have {MOST_BRANCHES:,} branches: use tables")
+            outer, frame.line = frame.line, node.lineno
+            self.branches[node], frame.line = (len(self.branches), self.place()), outer
+        self.do(
+            f"store i8 1, ptr {self.pointer('%space', 8 * MARKS + self.branches[node][0], 'i8')}"
+        )
+
+    def note_stand_in(self, owner: object, name: str, value: object) -> None:
+        if (found := stand_in_for(value)) is not None and found is not value:
+            self.stand_ins[id(owner), name] = owner, name, found
 
     def declare(self, name: str, write: Callable[[], str]) -> str:
         if name not in self.declarations:
