@@ -1,0 +1,92 @@
+"""Runs a program in the interpreter, and stops one that takes too long or grows too large."""
+
+import collections
+import contextlib
+import sys
+import types
+import warnings
+
+import numpy as np
+import psutil
+
+INPUTS = (-7, -2, -1, 0, 1, 2, 3, 6, 41)
+_MOST_LINES, _MOST_ITEMS, _MOST_BITS = 5_000, 300, 1_000
+_MOST_BYTES = 2**27
+_SIZED = (str, list, tuple, dict, set, collections.deque)
+
+
+class _TooLarge(BaseException):
+    """It is no Exception, so that the program's own `except` clauses let it pass."""
+
+
+@contextlib.contextmanager
+def imported(source, file):
+    """The program as a module. Dataclasses look for their module in `sys.modules`."""
+    module = sys.modules["generated_program"] = types.ModuleType("generated_program")
+    module.__file__ = file
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+            yield module
+    finally:
+        del sys.modules["generated_program"]
+
+
+@contextlib.contextmanager
+def _limited_memory():
+    """One line can take all memory, as `a.extend(iter(a))` does. Not every system has a limit."""
+    if not hasattr(psutil, "RLIMIT_AS"):
+        yield
+        return
+    process = psutil.Process()
+    before = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + _MOST_BYTES, before[1]))
+    try:
+        yield
+    finally:
+        process.rlimit(psutil.RLIMIT_AS, before)
+
+
+def _is_too_large(value):
+    if isinstance(value, int):
+        return value.bit_length() > _MOST_BITS
+    if isinstance(value, np.ndarray):
+        return value.size > _MOST_ITEMS
+    return isinstance(value, _SIZED) and len(value) > _MOST_ITEMS
+
+
+def _error_of(function, n):
+    """The exception that `function(n)` raises, if any. Lines are counted, so no clock decides."""
+    lines = 0
+
+    def trace(frame, event, argument):
+        nonlocal lines
+        if frame.f_code.co_filename != "<generated>":
+            return None
+        if (lines := lines + 1) > _MOST_LINES or any(map(_is_too_large, frame.f_locals.values())):
+            raise _TooLarge
+        return trace
+
+    previous = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        function(n)
+    except (MemoryError, RecursionError):
+        raise _TooLarge from None
+    except Exception as error:
+        return error
+    finally:
+        sys.settrace(previous)
+    return None
+
+
+def errors_of(source):
+    """The share of the `INPUTS` that raise an error. None if the program is of no use."""
+    try:
+        with _limited_memory(), imported(source, "<generated>") as module:
+            errors = [_error_of(module.program, n) for n in INPUTS]
+    except (_TooLarge, Exception):
+        return None
+    if any(type(error) is NameError and "free variable" not in str(error) for error in errors):
+        return None
+    return sum(error is not None for error in errors) / len(INPUTS)
