@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import functools
 import os
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .grammar import TYPES
 from .shrink import shrunk
 from .trial import FAILURES, Verdict
 from .worker import Worker
@@ -22,6 +24,7 @@ def _options():
     add("files", nargs="*", type=Path, help="saved programs to try, in place of seeds")
     add("--start", type=int, default=0, help="the first seed")
     add("--count", type=int, default=1000)
+    add("--topic", choices=TYPES, help="write every program on this topic of the grammar")
     add("--jobs", type=int, default=os.cpu_count())
     add("--out", type=Path, default=folder, help="the folder for failing programs")
     add("--shrink", type=int, default=150, help="the most trials for shrinking one failure")
@@ -54,7 +57,8 @@ def _work(waiting, findings, stop, options):
             if isinstance(item, Path):
                 name, source = item.stem, item.read_text(encoding="utf-8")
             else:
-                name, source = f"seed_{item}", worker.call(program, item)
+                name = f"{options.topic or 'seed'}_{item}"
+                source = worker.call(functools.partial(program, topic=options.topic), item)
             finding = worker.trial(source)
             findings.append((name, finding))
             if len(findings) % 1000 == 0:
@@ -81,7 +85,7 @@ def main():
     items = options.files or range(options.start, options.start + options.count)
     if options.show:
         for seed in range(options.start, options.start + options.count):
-            _say(f"# seed {seed}\n{program(seed)}")
+            _say(f"# seed {seed}\n{program(seed, options.topic)}")
         return 0
     # The workers inherit this, so that a set of text has the same order in each run.
     os.environ.setdefault("PYTHONHASHSEED", "0")

@@ -28,10 +28,10 @@ _SIMPLE_STATEMENTS = [
 ]
 
 
-def program(seed):
+def program(seed, topic=None):
     """A program that ends soon. In nine of ten, most inputs give a value and not an error."""
     rng = random.Random(seed)
-    topics = ["syntax", *rng.sample(grammar.TOPICS, rng.choice([1, 1, 2]))]
+    topics = ["syntax", *([topic] if topic else rng.sample(grammar.TOPICS, rng.choice([1, 1, 2])))]
     most_errors = 1 if rng.random() < 0.1 else 0.4
     while True:
         source = Writer(rng, topics).module()
