@@ -1,5 +1,6 @@
 """Play a game at random, and name what breaks its contract."""
 
+import contextlib
 import dataclasses
 import random
 from collections.abc import Callable, Hashable
@@ -13,19 +14,21 @@ from bandit_core.support.checks import shown
 
 from .adapters.contract import check_hashable, checked_player, checked_rewards, checked_step
 from .adapters.kinds import as_game
+from .adapters.marking import is_compiled
 from .adapters.members import takes
 from .adapters.mutation import future_of
 from .adapters.plain import PythonGame
 from .adapters.sampled import SampledGame
 from .check_hidden import Broken, HiddenChecker
-from .contents import contents_of
+from .contents import contents_of, is_scalar
 from .duel import Duel
 from .for_search import look_ahead
 from .game import MOST_ACTIONS, MOST_PLAYERS, AnyAction, AnyRules, AnyState, Game, Rewards
+from .time_limit import ends_within
 
 _LONGEST_GAME = 10_000
 _MOST_KEYS = 100_000
-_BRIEF_GAMES, _BRIEF_STEPS = 5, 200
+_BRIEF_GAMES, _BRIEF_STEPS, _BRIEF_SECONDS = 5, 200, 0.6
 _Step = tuple[AnyState, Rewards]
 _Checked = TypeVar("_Checked")
 
@@ -48,7 +51,23 @@ class Report(NamedTuple):
 
 def check(game: object, games: int = 100, seed: int | None = None, seconds: float = 10.0) -> Report:
     """Play up to `games` games, starting none after `seconds`, and stop at the first fault."""
-    game, deadline = as_game(game), perf_counter() + checks.positive("seconds", seconds)
+    game, seconds = as_game(game), checks.positive("seconds", seconds)
+    with _as_searched(game) as searched:
+        return _check(searched, games, seed, perf_counter() + seconds)
+
+
+def _as_searched(game: Game) -> contextlib.AbstractContextManager[Game]:
+    """A game under `compiled` takes all of its chance from the search, whatever it draws from."""
+    if not (isinstance(game, PythonGame) and is_compiled(game)):
+        return contextlib.nullcontext(game)
+    # Here, as the translator is large.
+    from .adapters.translated.first_check import translated
+    from .adapters.translated.stand_ins import Rehearsal
+
+    return Rehearsal(game, translated(game))
+
+
+def _check(game: Game, games: int, seed: int | None, deadline: float) -> Report:
     checker = _Checker(game, seed)
     if isinstance(game, PythonGame) and game.has_hidden_information:
         checker.hidden = HiddenChecker(game, checker.random)
@@ -67,11 +86,15 @@ def check(game: object, games: int = 100, seed: int | None = None, seconds: floa
 
 
 def check_briefly(game: Game) -> None:
-    """Refuse a game that breaks its contract within a few hundred moves."""
+    """Refuse a game that breaks its contract within a few hundred moves, as time allows."""
     checker = _Checker(game, 0)
-    for _ in range(_BRIEF_GAMES):
-        if fault := checker.play(_BRIEF_STEPS - checker.steps, must_end=False):
-            raise ValueError(f"{game.name} breaks the contract ({fault.kind}): {fault.detail}")
+
+    def play() -> None:
+        for _ in range(_BRIEF_GAMES):
+            if fault := checker.play(_BRIEF_STEPS - checker.steps, must_end=False):
+                raise ValueError(f"{game.name} breaks the contract ({fault.kind}): {fault.detail}")
+
+    ends_within(_BRIEF_SECONDS, play)
 
 
 def check_settings(game: Game) -> None:
@@ -108,7 +131,7 @@ class _Checker:
         seed = self.random.getrandbits(32)
         self.moves, self.rewards, state = [], [], self.game.dealt_state(self.game.new_rng(seed))
         try:
-            if self.hidden:
+            if self.hidden and not is_compiled(self.game):
                 self.hidden.check_start(state, seed)
             self._check_kind(state)
             for _ in range(length):
@@ -143,17 +166,21 @@ class _Checker:
             raise Broken("wrong state", f"a step gave {shown(state)}, unlike {shown(first)}")
 
     def _actions(self, state: AnyState) -> list[AnyAction]:
-        before, actions = contents_of(state), self.game.actions(state)
-        if actions:
-            _passes("wrong player", checked_player, self.rules.player(state), self.game.players)
+        # The first listing may fill in a cache, which the search keeps with the state.
+        actions, before, again = self._listed(state), contents_of(state), self._listed(state)
         if contents_of(state) != before:
             raise Broken("mutated state", "listing the actions changed the state")
-        if contents_of(actions) != contents_of(self.game.actions(state)):
+        if contents_of(actions) != contents_of(again):
             raise Broken("hidden randomness", "one state gave two different lists of actions")
         if not self.game.samples_actions:
             _passes("unhashable action", check_hashable, tuple(actions), "an action")
         if len(set(map(self.game.move_name, actions))) < len(actions):
             raise Broken("repeated action", f"two actions have one name in {shown(actions)}")
+        return actions
+
+    def _listed(self, state: AnyState) -> list[AnyAction]:
+        if actions := self.game.actions(state):
+            _passes("wrong player", checked_player, self.rules.player(state), self.game.players)
         return actions
 
     def _draw(self, game: SampledGame, state: AnyState) -> AnyAction:
@@ -185,7 +212,8 @@ class _Checker:
     ) -> None:
         """The optional members of a plain game, given one `step` and a `twin` of its state."""
         key = game.key(step[0])
-        if (key is step[0] or hasattr(self.rules, "key")) and {key} != {game.key(twin)}:
+        is_own = hasattr(self.rules, "key") or (key is step[0] and _compares_by_value(key))
+        if is_own and {key} != {game.key(twin)}:
             raise Broken("unequal keys", "two states that are alike do not compare as equal")
         if game.has_action_weights:
             _passes("wrong priors", game.weights_of, state, game.actions(state))
@@ -232,6 +260,19 @@ def _passes(kind: str, test: Callable[..., _Checked], *arguments: object) -> _Ch
         return test(*arguments)
     except ValueError as error:
         raise Broken(kind, str(error)) from None
+
+
+def _compares_by_value(state: AnyState) -> bool:
+    """One that holds an object with no `__eq__` equals no other, which only loses some sharing."""
+    waiting = [state]
+    for each in waiting:
+        if isinstance(each, tuple | frozenset):
+            waiting += each
+        elif dataclasses.is_dataclass(each) and type(each).__eq__ is not object.__eq__:
+            waiting += [getattr(each, one.name) for one in dataclasses.fields(each) if one.compare]
+        elif type(each).__eq__ is object.__eq__ and not is_scalar(each):
+            return False
+    return True
 
 
 def _is_numbers(state: AnyState) -> bool:

@@ -1,29 +1,54 @@
 """What a user's state holds, for comparing states whose own `==` cannot be relied on."""
 
 import enum
+from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Set
+from types import MemberDescriptorType
 
 import numpy as np
 
-from bandit_core.support import checks
-
-_DEEPEST_STATE = 50
-_SCALARS = (bool, int, float, complex, str, bytes, range, type(None))
+_DEEPEST, _TALLEST = 50, 12  # levels of recursion, and of nesting in what is given
+_SCALARS = frozenset({bool, int, float, complex, str, bytes, range, type(None)})
 _SCALAR_FAMILIES = (type, enum.Enum, np.generic)
 
 
 def contents_of(value: object) -> Hashable:
     """All that `value` holds now, in a form that compares by value and cannot change."""
-    return _contents(value, {}, _DEEPEST_STATE)
+    reader = _Reader(value)
+    found = [reader.read(each, _DEEPEST)[0] for each in reader.put_off]
+    return found[0] if len(found) == 1 else tuple(found)
 
 
-def _contents(value: object, seen: dict[int, tuple[object, Hashable]], depth: int) -> Hashable:
-    if _is_scalar(value) or not depth:
-        return repr(value)
-    if id(value) not in seen:
-        seen[id(value)] = value, "an object that holds this one"
-        seen[id(value)] = value, _parts(value, lambda part: _contents(part, seen, depth - 1))
-    return seen[id(value)][1]
+class _Reader:
+    """A chain of thousands would overflow the stack, so what lies deep is `put_off`. Objects that
+    link to each other would take for ever to compare, so what is nested deeply is hashed.
+    """
+
+    def __init__(self, value: object) -> None:
+        self.put_off = [value]
+        self._seen: dict[int, tuple[object, tuple[Hashable, int]]] = {}
+
+    def read(self, value: object, depth: int) -> tuple[Hashable, int]:
+        """Its contents, and how deeply they are nested."""
+        if is_scalar(value):
+            return repr(value), 0
+        if id(value) in self._seen:
+            return self._seen[id(value)][1]
+        if not depth:
+            self.put_off.append(value)
+            return "an object that follows", 0
+        height = 0
+
+        def contents(part: object) -> Hashable:
+            nonlocal height
+            found, own = self.read(part, depth - 1)
+            height = max(height, own + 1)
+            return found
+
+        self._seen[id(value)] = value, ("an object that holds this one", 0)
+        parts = _parts(value, contents)
+        self._seen[id(value)] = value, (parts, height) if height < _TALLEST else (hash(parts), 0)
+        return self._seen[id(value)][1]
 
 
 def _parts(value: object, contents: Callable[[object], Hashable]) -> Hashable:
@@ -31,18 +56,30 @@ def _parts(value: object, contents: Callable[[object], Hashable]) -> Hashable:
         return value.shape, value.tobytes()
     if isinstance(value, Set | Mapping):
         return frozenset(map(contents, value.items() if isinstance(value, Mapping) else value))
-    if isinstance(value, tuple | list):
+    if isinstance(value, tuple | list | deque):
         return tuple(map(contents, value))
-    names = [*getattr(value, "__dict__", ()), *checks.several(getattr(value, "__slots__", ()))]
-    fields = {name: getattr(value, name, None) for name in names}
-    return contents(fields) if fields else str(value)
+    return contents(fields) if (fields := fields_of(value)) else str(value)
+
+
+def fields_of(value: object) -> dict[str, object]:
+    """The attributes that it has in its dict and in its slots."""
+    fields = dict(getattr(value, "__dict__", ()))
+    for cls in type(value).__mro__[:-1] if hasattr(type(value), "__slots__") else ():
+        for name, slot in vars(cls).items():
+            if isinstance(slot, MemberDescriptorType) and hasattr(value, name):
+                fields[name] = getattr(value, name)
+    return fields
 
 
 def is_immutable(value: object) -> bool:
     """Whether it is surely so: numbers, text, and tuples and frozen sets of those."""
-    if isinstance(value, tuple | frozenset):
-        return all(map(is_immutable, value))
-    return _is_scalar(value)
+    waiting = [value]
+    for each in waiting:
+        if isinstance(each, tuple | frozenset):
+            waiting += each
+        elif not is_scalar(each):
+            return False
+    return True
 
 
 def is_same(state: object, other: object) -> bool:
@@ -63,5 +100,5 @@ def form_of(state: object) -> Hashable:
     return isinstance(state, int | float | np.number | np.bool_) or type(state).__name__
 
 
-def _is_scalar(value: object) -> bool:
+def is_scalar(value: object) -> bool:
     return type(value) in _SCALARS or isinstance(value, _SCALAR_FAMILIES)

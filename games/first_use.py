@@ -3,7 +3,9 @@
 Beside its contract, they compare its compiled methods with the interpreted ones on random games.
 """
 
+import logging
 from collections.abc import Callable
+from time import perf_counter
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +23,11 @@ from .check import check_briefly, check_settings
 from .contents import is_same
 from .for_search import checked_count, checked_player, for_kernel
 from .game import ActionBuffer, AnyState, Game
+from .time_limit import ends_within
 
+#: What is logged as the checks start, and the most time that they spend on comparing.
+CHECKING, COMPARING_SECONDS = "checking %s", 1.2
+_log = logging.getLogger("bandit_core.compiled")
 _GAMES, _STEPS, _STEPS_A_GAME = 30, 2000, 500
 # The columns of a game's log, which has a row for each move.
 _GOES_ON, _PLAYER, _ACTIONS, _ACTION, _REWARDS = range(5)
@@ -69,6 +75,7 @@ def _check(game: Game) -> Fingerprint:
     name = f"checked-{fingerprint(version.digest, bits_for(cls), game.initial_state(), *settings)}"
     bits = _passed.get(name) or cache.read(name)
     if not (bits and version.is_complete):
+        _log.info(CHECKING, game.name)
         check_briefly(game)
         with_enough_bits(game, lambda: _compare(game), lambda: None)
         cache.write(name, bits := b"%d" % bits_for(cls))
@@ -82,23 +89,37 @@ def _compare(game: Game) -> None:
     start, buffer = game.initial_state(), np.zeros(game.max_actions, np.uint16)
     root = for_kernel(game, game.copy(start, 0))
     scratch, steps = for_kernel(game, game.copy(root, _STEPS_A_GAME)), 0
+    seconds = COMPARING_SECONDS
     for seed in range(_GAMES):
-        length = min(_STEPS_A_GAME, game.horizon or _STEPS_A_GAME)
-        interpreted, compiled = np.zeros((2, length, _REWARDS + game.players))
-        with np.errstate(over="ignore"):
-            _play(game, game.copy(start, length), buffer, checks.seeded(seed), interpreted)
+        began = perf_counter()
+        interpreted = _interpreted_log(game, start, buffer, seed, seconds)
+        compiled, seconds = np.zeros_like(interpreted), seconds - (perf_counter() - began)
         arguments = game, root, scratch, buffer, checks.seeded(seed), compiled
         kernel(_replay, *arguments)(*arguments)
         _refuse_difference(game, interpreted, compiled, seed)
+        if seconds <= 0:
+            return
         if not is_same(root, game.copy(start, 0)) and game.actions(root) != game.actions(start):
             raise ValueError(f"{game.name}.rewind must fill in its copy and give that")
         if (steps := steps + interpreted[:, _GOES_ON].sum()) >= _STEPS:
             return
 
 
+def _interpreted_log(
+    game: Game, start: AnyState, buffer: ActionBuffer, seed: int, seconds: float
+) -> Floats:
+    """Of one game; or, if the time runs out, of the moves that were finished."""
+    length = min(_STEPS_A_GAME, game.horizon or _STEPS_A_GAME)
+    log, rng = np.zeros((length, _REWARDS + game.players)), checks.seeded(seed)
+    with np.errstate(over="ignore"):
+        if ends_within(seconds, lambda: _play(game, game.copy(start, length), buffer, rng, log)):
+            return log
+    return log[: max(int(log[:, _GOES_ON].sum()) - 1, 0)]
+
+
 def _refuse_difference(game: Game, interpreted: Floats, compiled: Floats, seed: int) -> None:
     # Functions such as `sin` may round their last digit differently.
-    rounding = 1e-9 * abs(interpreted[:, _REWARDS:]).max()
+    rounding = 1e-9 * abs(interpreted[:, _REWARDS:]).max(initial=0)
     differs = interpreted != compiled
     differs[:, _REWARDS:] = ~np.isclose(interpreted, compiled, 0, rounding, True)[:, _REWARDS:]
     if not differs.any():

@@ -13,8 +13,8 @@ import games
 from games.adapters import adapter_for
 from games.adapters.keys import action_key
 from games.adapters.translated import entries
-from games.adapters.translated.adapter import TranslatedAdapter, checked_program
-from games.adapters.translated.comparison import Comparison
+from games.adapters.translated.adapter import TranslatedAdapter
+from games.adapters.translated.first_check import checked_program, compare_at_random
 from games.adapters.translated.machine import Machine
 from uct import Search, make_game
 
@@ -33,7 +33,7 @@ def example(file, name):
 def compare(rules):
     """Play both forms side by side, even if an earlier run has left its verdict in the cache."""
     game = games.as_game(rules)
-    Comparison(game, Machine(checked_program(game), 2**26)).run()
+    compare_at_random(game, checked_program(game))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,12 @@ def test_a_search_gives_the_users_own_action_and_follows_the_settings():
 
 def test_actions_from_a_set_keep_their_meaning():
     ending = frozenset({0, 2}), frozenset({1, 3}), 0
-    assert Search(example("clobber.py", "Clobber")(), seed=0).run(ending, 1000).action == (2, 1)
+    result = Search(example("clobber.py", "Clobber")(), seed=0).run(ending, 1000)
+    assert {each.move: each.mean for each in result.moves} == {
+        "(2, 1)": 1,
+        "(0, 1)": 1,
+        "(2, 3)": 0,
+    }
 
 
 PRIZES = [0, 1]

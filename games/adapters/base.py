@@ -65,6 +65,16 @@ class Adapter:
         """A copy of that root, in which compiled code can play `spare_moves` moves."""
         return for_kernel(self.game, self.game.copy(root, spare_moves))
 
+    def kept(self, game: Game, state: AnyState) -> AnyState:
+        """A copy of the user's state, for the search to keep after its run."""
+        return game.copy(state, 0)
+
+    def review(self) -> None:
+        """Between simulations: raise an error if no result may be given from them."""
+
+    def check_proof(self, line: Sequence[int]) -> None:
+        """Raise an error if the line of a proof, from the root, cannot be trusted."""
+
     def leave(self) -> None:
         """The run is over. Raise an error if the game has broken its contract in it."""
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from bandit_core import RULES, Rule, check_rule, make_rule
+from bandit_core.compiled.errors import CompileError
 from bandit_core.support import specs, user_files
 from games import TicTacToe
 from games import check as checker
@@ -32,12 +33,21 @@ def check(
     if _names_a_rule(spec):
         raise typer.Exit(_check_rule(make_rule(spec), seed, as_json))
     game = make_game(spec)
-    report = checker.check(game, games, seed, seconds)
-    if not report.fault and (is_compiled(game) or not game.is_trusted):
-        with compiling():
-            Search(game, seed=seed).run(game.initial_state(), simulations=1000, seconds=1)
+    report, refusals = checker.Report(0, 0, None), []
+    try:
+        report = checker.check(game, games, seed, seconds)
+        if not report.fault and (is_compiled(game) or not game.is_trusted):
+            with compiling():
+                Search(game, seed=seed).run(game.initial_state(), simulations=1000, seconds=1)
+    except CompileError as error:
+        refusals = error.refusals
     if as_json:
-        print_json(report._asdict() | {"fault": report.fault and report.fault._asdict()})
+        fault = report.fault and report.fault._asdict()
+        print_json(report._asdict() | {"fault": fault, "refusals": refusals})
+    elif refusals:
+        for refusal in refusals:
+            print(printable(f"{refusal[0].upper()}{refusal[1:]}"))
+        print(f"{len(refusals):,} {'lines' if refusals[1:] else 'line'} to change.")
     elif report.fault:
         kind, detail, moves = report.fault
         more = f"; and {len(moves) - _MOVES_SHOWN:,} more" if moves[_MOVES_SHOWN:] else ""
@@ -45,7 +55,7 @@ def check(
         print(printable(f"Moves: {'; '.join(moves[:_MOVES_SHOWN]) or 'none'}{more}"))
     else:
         print(f"No fault in {report.games:,} games of {report.steps:,} moves in all.")
-    raise typer.Exit(1 if report.fault else 0)
+    raise typer.Exit(1 if report.fault or refusals else 0)
 
 
 def _names_a_rule(spec: str) -> bool:

@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.table import Table
 
 COMPILING = "Compiling for this machine, which takes a few seconds once..."
+CHECKING = "Checking the game against the interpreter, for up to two seconds..."
 
 
 def new_console(*, stderr: bool = False) -> Console:
@@ -73,14 +74,20 @@ def print_json(value: object) -> None:
 
 
 class _CompilingNotice(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        print(COMPILING, file=sys.stderr)
-        self.setLevel(logging.CRITICAL)
+        notice = CHECKING if record.msg.startswith("checking") else COMPILING
+        if notice not in self._said:
+            self._said.add(notice)
+            print(notice, file=sys.stderr)
 
 
 @contextlib.contextmanager
 def compiling() -> Iterator[None]:
-    """Say so if anything is compiled in this block, and let Ctrl-C end the program at once."""
+    """Say so if this block compiles or checks anything, and let Ctrl-C end the program at once."""
     log, notice = logging.getLogger("bandit_core.compiled"), _CompilingNotice()
     log.setLevel(logging.INFO)
     log.addHandler(notice)

@@ -8,6 +8,7 @@ from typing import Self
 
 from bandit_core.support import checks
 from games import PythonGame, as_game
+from games.adapters.generators import leaving_generators
 from games.adapters.hidden_chance import HiddenChance
 from games.first_use import FirstUse, Found, with_enough_bits
 from games.game import AnyAction, AnyState
@@ -41,7 +42,9 @@ class Searcher:
         stream = self._rng.copy()
         # A game that deals its cards can be over before anyone moves.
         starts = map(self.game.dealt_state, map(self.game.new_rng, range(_MOST_DEALS)))
-        for state in itertools.islice(itertools.filterfalse(self.game.is_over, starts), 1):
+        with leaving_generators(self.game):
+            unfinished = list(itertools.islice(itertools.filterfalse(self.game.is_over, starts), 1))
+        for state in unfinished:
             self.run(state, simulations=1)
         self._rng[:] = stream
 

@@ -102,6 +102,8 @@ class FinalMove:
                 chosen, line = surest, [actions[surest]]
         if edge is not None and edge != chosen and not is_proven:
             chosen, line = edge, [actions[edge]]
+        if is_proven:
+            self._adapter.check_proof(line)
         actions, line = self._adapter.root_actions(actions[:edges]), self._adapter.own_actions(line)
         moves = list(map(MoveStatistics, map(game.move_name, actions), counts, means))
         priors = None

@@ -196,9 +196,9 @@ class ManySearch:
         edges = RootEdges.of(tree.blocks, nodes)
         add_noise(edges, self._options, numpy_rng)
         for work in budget.slices(start, adapter.first_slice):
-            if (
-                done := done + run(*arguments, budget.simulations - done, work)
-            ) >= budget.simulations:
+            done += run(*arguments, budget.simulations - done, work)
+            adapter.review()
+            if done >= budget.simulations:
                 break
         adapter.leave()
         if isinstance(self._game, PythonGame):  # one that is kept may list its actions otherwise

@@ -12,6 +12,7 @@ from bandit_core import UCB1, Rule
 from bandit_core.support import checks, specs
 from games import as_game
 from games.adapters import adapter_for
+from games.adapters.generators import leaving_generators
 from games.game import AnyAction, AnyState
 
 from ..evaluators.batch import EvaluatorFunction
@@ -174,9 +175,9 @@ class Search(Searcher):
 
         `settings` override its own. They are the keywords of `Search`, and `c` for its rule.
         """
-        strongest = strongest_settings(
-            as_game(game), settings.pop("model", AUTO), settings.pop("c", None), settings
-        )
+        model, c = settings.pop("model", AUTO), settings.pop("c", None)
+        with leaving_generators(probed := as_game(game)):
+            strongest = strongest_settings(probed, model, c, settings)
         make: Callable[..., Self] = cls  # the constructor checks the settings
         return make(game, seed=seed, threads=threads, **strongest | settings)
 
@@ -278,7 +279,7 @@ class Search(Searcher):
                 self._open: Callable[..., None] = kernel(
                     open_roots, *own, memory.tree, root, scratch, rng, _ROOTS
                 )
-        self._run = (self.game.copy(state, 0) if self.game.has_chance else state,)
+        self._run = (adapter.kept(self.game, state) if self.game.has_chance else state,)
         start = reported = perf_counter()
         done, most = 0, self._take_root(state, budget, start)
         if self._network or options.noise or options.temperature:
@@ -292,6 +293,7 @@ class Search(Searcher):
                 done += self._threads.run(tasks, most - done, work)
             else:
                 done += self._simulate(*own, tree, root, scratch, rng, most - done, work)
+            adapter.review()
             if done >= most or (options.solver and tree.blocks["is_proven"].item(ROOT)):
                 break
             if options.reclaim and tree.is_full():
@@ -300,7 +302,7 @@ class Search(Searcher):
                 progress(self._result(state, memory.tree, done, start))
                 reported = perf_counter()
         adapter.leave()
-        memory.last_root = self.game.copy(state, 0) if options.reuse else None
+        memory.last_root = adapter.kept(self.game, state) if options.reuse else None
         return memory.tree, done, start
 
     def _open_root(self, state: AnyState, budget: Budget, arguments: tuple[object, ...]) -> None:

@@ -1,171 +1,273 @@
-"""Plays random games with a plain game's machine code and with its Python, move for move."""
+"""Makes calls both to a game's machine code and to its Python, and compares what they give."""
 
-import enum
-import math
-import random
-from collections import deque
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Callable, Sequence
 from time import perf_counter
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from bandit_core.compiled.translation.kinds import fields_of
-from bandit_core.compiled.translation.library.draws import Generator
-from bandit_core.support import checks
-from bandit_core.support.checks import shown
+from bandit_core.compiled.translation.kinds import Unsupported
+from bandit_core.compiled.whole import NeedsWidth
 
-from ...game import AnyAction, AnyState
-from ..contract import checked_rewards
+from ...game import AnyAction, AnyRandom, AnyState
+from ..contract import checked_actions, checked_rewards
 from ..plain import PythonGame
 from . import entries
-from .game import State
+from .differences import Difference, difference, in_order_of
+from .entries import FREE_GARBAGE
 from .machine import Machine
+from .record import ENOUGH, Record
+from .replay import Call, Replay
+from .stand_ins import rng_at, with_stand_ins, word_reached
 
-_GAMES, _STEPS, _STEPS_A_GAME = 30, 2000, 500
-_SECONDS = 3.0  # for a game that is slow in the interpreter; one whole game is always played
-_EXTRAS_ONE_IN, _PLAYOUT = 5, 100  # steps
-_SEQUENCES = (list, tuple, range, deque, np.ndarray)
-
-
-def agrees(own: AnyState, compiled: AnyState) -> bool:
-    """Whether two values hold the same. Floats may differ by the order of a sum."""
-    if isinstance(own, float | np.floating) and isinstance(compiled, int | float | np.number):
-        tolerance = 1e-5 if isinstance(own, np.float32) else 1e-9
-        return math.isclose(own, compiled, rel_tol=tolerance, abs_tol=1e-12) or own != own
-    if isinstance(own, np.ndarray) and isinstance(compiled, np.ndarray) and own.dtype.kind != "f":
-        return np.array_equal(own, compiled)
-    if isinstance(own, _SEQUENCES):
-        is_alike = isinstance(compiled, _SEQUENCES) and len(own) == len(compiled)
-        return is_alike and all(map(agrees, own, compiled))
-    if isinstance(own, dict) and isinstance(compiled, dict):
-        return own.keys() == compiled.keys() and all(agrees(own[k], compiled[k]) for k in own)
-    is_copy = own is not compiled and type(own) is type(compiled) and not isinstance(own, enum.Enum)
-    if is_copy and (fields := fields_of(compiled)):
-        # The interpreter may also have kept the value of a `cached_property`.
-        return all(agrees(getattr(own, name, own), part) for name, part in fields.items())
-    return bool(own == compiled)
+_MOVES_SHOWN, _PLACES_SHOWN = 200, 4
+_MEMBERS = {
+    entries.START: "copy",
+    entries.PLAY_OUT: "the playout",
+    entries.KEY: "key",
+    entries.PRIORS: "priors",
+    entries.LIST_OUTCOMES: "outcomes",
+    entries.OUTCOME: "outcomes",
+    entries.OBSERVE: "observe",
+    entries.RESAMPLE: "resample",
+    entries.INFORMATION: "information_state",
+    entries.SAMPLE: "sample_action",
+    entries.STEP: "step",
+}
+_repr = reprlib.Repr()
+_repr.maxother = _repr.maxstring = _repr.maxlong = 100
+_repr.maxlist = _repr.maxtuple = _repr.maxset = _repr.maxfrozenset = _repr.maxdict = 12
 
 
-def in_compiled_order(
-    machine: Machine, position: State, actions: Sequence[AnyAction]
-) -> list[AnyAction] | None:
-    """The interpreter's `actions`, each at its place in compiled code. None if they differ."""
-    compiled = machine.read(position, "actions")
-    if agrees(actions, compiled):
-        return list(actions)
-    if not machine.program.has_sets or len(compiled) != len(actions):
-        return None
-    try:
-        own = {action: action for action in actions}
-        return [own[action] for action in compiled]
-    except (KeyError, TypeError):
-        found = [action for twin in compiled for action in actions if agrees(action, twin)]
-        return found if len(found) == len(actions) else None
+class PlaysDifferently(ValueError):
+    """Compiled code has given another value than the interpreter."""
 
 
-class Comparison:
-    def __init__(self, game: PythonGame, machine: Machine) -> None:
-        self._game, self._machine, self._steps = game, machine, 0
-        self._moves: list[str] = []
+class Incomparable(Exception):
+    """The interpreter cannot take this step: a state is too deep for it, or cannot be decoded."""
 
-    def run(self) -> None:
-        """Raise a ValueError that names the first difference, if there is one."""
-        self._machine.enter(self._game.dealt_state(self._game.new_rng(0)))
-        deadline = perf_counter() + _SECONDS
-        for seed in range(_GAMES):
-            self._play(seed)
-            if self._steps >= _STEPS or perf_counter() > deadline:
-                return
 
-    def _play(self, seed: int) -> None:
-        game, machine, chooser = self._game, self._machine, random.Random(seed)
-        state, self._moves = game.copy(game.dealt_state(game.new_rng(seed)), 0), []
-        position, stream, own_stream = (
-            machine.enter(state),
-            checks.seeded(seed),
-            checks.seeded(seed),
-        )
-        machine.free_garbage()
-        for _ in range(min(_STEPS_A_GAME, game.horizon or _STEPS_A_GAME)):
-            own = game.actions(state)
-            if game.samples_actions:
-                self._check("is_over", not own, not position[1])
-            if game.samples_actions and own:
-                own = [game.rules.sample_action(state, Generator(own_stream))]
-                machine.call(entries.SAMPLE, position[0], rng=stream)
-                position = machine.reached()
-            if (actions := in_compiled_order(machine, position, own)) is None:
-                self._refuse("actions", own, machine.read(position, "actions"))
-            if not actions:
-                return
-            self._check("player", game.player(state), position[2])
-            place = chooser.randrange(len(actions))
-            if self._steps % _EXTRAS_ONE_IN == 0:
-                self._check_extras(state, position, actions, place)
-            self._moves.append(game.move_name(actions[place]))
-            machine.call(entries.STEP, position[0], place, paid := np.zeros(game.players), stream)
-            state, rewards = game.advance(state, actions[place], Generator(own_stream))
-            position, self._steps = machine.reached(), self._steps + 1
-            self._check("the state that step gives", state, machine.read(position, "state"))
-            self._check("the rewards", rewards, paid.tolist())
+class _Own(NamedTuple):
+    """A position in the interpreter. Its actions are in the order that compiled code has them."""
 
-    def _check_extras(
-        self, state: AnyState, position: State, actions: list[AnyAction], place: int
-    ) -> None:
-        game, machine, rules = self._game, self._machine, self._game.rules
-        if hasattr(rules, "evaluate"):
-            machine.call(entries.PLAY_OUT, position[0], 0, paid := np.zeros(game.players))
-            returns = checked_rewards(rules.evaluate(state), game.players, "evaluate()")
-            self._check("evaluate", returns, paid.tolist())
-        elif hasattr(rules, "playout") and not machine.program.has_sets:
-            # On a machine of its own, because a playout may change its state.
-            twin, paid = Machine(machine.program, machine.space.nbytes), np.zeros(game.players)
-            twin.call(entries.PLAY_OUT, twin.enter(state)[0], _PLAYOUT, paid, checks.seeded(place))
-            own_returns = rules.playout(
-                game.copy(state, 0), Generator(checks.seeded(place)), _PLAYOUT
+    state: AnyState
+    actions: Sequence[AnyAction]
+    edges: int = 0
+    player: int = 0
+
+
+#: It is made when both sides have run, and raises PlaysDifferently.
+_Test = Callable[[], object]
+
+
+class Comparison(Replay):
+    """The interpreter goes on from its own last position. After a call that was `skip`ped, it
+    takes up that of compiled code. Use it in a `Rehearsal`.
+    """
+
+    def __init__(self, game: PythonGame, machine: Machine, state: AnyState, record: Record) -> None:
+        super().__init__(game, machine)
+        self._state, self._record = state, record
+        self._own: dict[int, _Own] = {}
+        self._listed: list[AnyState] | None = None
+        self._listing = 0  # the number of the call that made that list
+        self._moves: list[AnyAction] = []
+
+    def skip(self, call: Call) -> int:
+        """Make it only in compiled code. The outcomes of a list that was compared still are."""
+        if call.entry == entries.OUTCOME and self._listed is not None:
+            return self.make(call)
+        self._listed = None if call.entry == entries.LIST_OUTCOMES else self._listed
+        return super().make(call)
+
+    def make(self, call: Call) -> int:
+        if call.entry == FREE_GARBAGE:
+            return super().make(call)
+        began, error = perf_counter(), None
+        own, place = self._before(call)
+        try:
+            super().make(call)
+        except NeedsWidth:
+            raise
+        except Exception as raised:
+            error = raised
+        word = self.machine.word_reached()
+        try:
+            with np.errstate(all="ignore"):
+                test = self._interpret(call, own, place, rng_at(call.word))
+        except (RecursionError, MemoryError) as own_error:
+            raise error or Incomparable from own_error
+        except Exception as own_error:
+            if error is None:
+                self._refuse(_MEMBERS[call.entry], Difference("", own_error, "no error"))
+            error = error if type(error) is type(own_error) else own_error
+            error.add_note(self._line())
+            raise error from None
+        if error:
+            raise type(error)(
+                f"{error}. This is a limit of compiled code: the interpreter raises no error here, "
+                f"so write the line in another way, or leave out @games.compiled. {self._line()}"
             )
-            self._check(
-                "playout", checked_rewards(own_returns, game.players, "playout()"), paid.tolist()
-            )
-        if game.has_hidden_information and not machine.program.has_sets:
-            twin, mover = Machine(machine.program, machine.space.nbytes), position[2]
-            twin.call(entries.RESAMPLE, twin.enter(state)[0], mover, rng=checks.seeded(place))
-            sample = rules.resample(game.copy(state, 0), mover, Generator(checks.seeded(place)))
-            self._check("resample", sample, twin.read(twin.reached(), "state"))
-        if game.has_action_weights:
-            machine.call(
-                entries.PRIORS, position[0], len(actions), weights := np.zeros(len(actions))
-            )
-            self._check("priors", game.weights_of(state, actions), weights.tolist())
-        if size := game.observation_size():
-            own, seen = np.zeros((2, size), np.float32)
-            game.write_observation(state, own)
-            machine.call(entries.OBSERVE, position[0], size, seen)
-            self._check("observe", own, seen)
-        if game.lists_outcomes:
-            listed = game.outcomes_of(state, actions[place])
-            machine.call(entries.LIST_OUTCOMES, position[0], place)
-            found = []
-            for number in range(machine.space[entries.ANSWER]):
-                machine.call(
-                    entries.OUTCOME, position[0], number, paid := np.zeros(game.players + 1)
-                )
-                found.append(
-                    (paid.item(-1), machine.read(machine.reached(), "state"), paid[:-1].tolist())
-                )
-            self._check("outcomes", listed, found)
+        test()
+        self._check("the random word after its draws", word_reached(), word)
+        self._record.count(self.branches[-1], perf_counter() - began)
+        return len(self.calls) - 1
+
+    def check_outcomes(self, source: int, place: int) -> None:
+        if self.game.lists_outcomes:
+            self.make(Call(entries.LIST_OUTCOMES, source, place))
+            for number in range(len(self._listed or ())):
+                self.make(Call(entries.OUTCOME, source, number))
+
+    def _before(self, call: Call) -> tuple[_Own, int]:
+        """The interpreter's position, and the place in it of the call's action, if it has one."""
+        if call.entry == entries.START:
+            return _Own(with_stand_ins(self._state), ()), 0
+        if call.entry == entries.OUTCOME:
+            return _Own(None, ()), call.number
+        has_action = call.entry in (entries.STEP, entries.LIST_OUTCOMES)
+        place = self.machine.look(self.positions[call.source], call.number * has_action)
+        if call.source in self._own:
+            return self._own[call.source], place
+        try:
+            position = self.machine.seen("position")
+        except (Unsupported, RecursionError) as error:
+            raise Incomparable from error
+        return _Own(position.state, position.actions), place
+
+    def _interpret(self, call: Call, own: _Own, place: int, rng: AnyRandom) -> _Test:
+        """Do what the call's entry does."""
+        game, rules, machine, state = self.game, self.game.rules, self.machine, own.state
+        what, found = _MEMBERS[call.entry], self.array.tolist()
+        paid, mover = found[: game.players], call.number
+        match call.entry:
+            case entries.START:
+                return self._reach(what, game.copy(state, 0))
+            case entries.RESAMPLE:
+                return self._reach(what, rules.resample(state, mover, rng))
+            case entries.STEP:
+                self._moves.append(action := own.actions[place])
+                state, rewards = game.advance(state, action, rng)
+                return self._reach(what, state, ("the rewards", _sums(rewards), paid))
+            case entries.OUTCOME:
+                chance, state, rewards = (self._listed or [])[place]
+                given = [*_sums(rewards), float(chance)], found[: game.players + 1]
+                return self._reach(what, state, ("an outcome's rewards and probability", *given))
+            case entries.SAMPLE:
+                sample = _Own(state, [rules.sample_action(state, rng)], 1, game.player(state))
+                return lambda: self._arrive(what, sample)
+            case entries.LIST_OUTCOMES:
+                self._listed = game.outcomes_of(state, own.actions[place])
+                self._listing = len(self.calls) - 1
+                what, mine = "the number of outcomes", len(self._listed)
+                return lambda: self._check(what, mine, machine.space.item(entries.ANSWER))
+            case entries.PLAY_OUT:
+                what = "evaluate" if hasattr(rules, "evaluate") else "playout"
+                returns = getattr(rules, what)(state, *(rng, call.number) * (what == "playout"))
+                returns = checked_rewards(returns, game.players, f"{what}()")
+                return lambda: self._check(what, _sums(returns), paid)
+            case entries.PRIORS:
+                weights = game.weights_of(state, own.actions)
+                order = machine.order(self.positions[call.source])
+                return lambda: self._check(what, [weights[n] for n in order], found[: len(order)])
+            case entries.OBSERVE:
+                game.write_observation(state, seen := np.zeros(call.number, np.float32))
+                return lambda: self._check(what, seen, self.array.view(np.float32)[: len(seen)])
+            case entries.INFORMATION:
+                known = rules.information_state(state, mover)
+                return lambda: self._check_decoded(what, known, lambda: machine.seen("known"))
+        if game.has_hidden_information or not hasattr(rules, "key"):
+            return lambda: None
+        key = rules.key(state)
+        return lambda: self._check_decoded(what, key, lambda: machine.seen("key"))
+
+    def _reach(self, what: str, state: AnyState, *others: tuple[str, object, object]) -> _Test:
+        game = self.game
+        actions = () if game.samples_actions else game.rules.actions(state)
+        count = 1 - game.is_over(state) if game.samples_actions else len(checked_actions(actions))
+        own = _Own(state, actions, count, game.player(state) if count else 0)
+
+        def test() -> None:
+            for other in others:
+                self._check(*other)
+            self._arrive(what, own)
+
+        return test
+
+    def _arrive(self, what: str, own: _Own) -> None:
+        machine, position = self.machine, self.positions[-1]
+        what = f"the state that {what} gives"
+        self._check_decoded(what, own.state, lambda: machine.read(position, "state"))
+        try:
+            actions, found = actions_as_compiled(machine, position, own.actions)
+        except (Unsupported, RecursionError):
+            actions, found = own.actions, None
+        if found:
+            self._refuse("actions", found)
+        self._check("whether the game goes on", own.edges, position[1])
+        self._check("player", own.player, position[2])
+        self._own[len(self.calls) - 1] = own._replace(actions=actions)
+
+    def _check_decoded(self, what: str, own: AnyState, decode: Callable[[], AnyState]) -> None:
+        try:
+            compiled = decode()
+        except (Unsupported, RecursionError):  # then only what follows from it can be compared
+            return
+        self._check(what, own, compiled)
 
     def _check(self, what: str, own: AnyState, compiled: AnyState) -> None:
-        if not agrees(own, compiled):
-            self._refuse(what, own, compiled)
+        if found := difference(own, compiled):
+            self._refuse(what, found)
 
-    def _refuse(self, what: str, own: AnyState, compiled: AnyState) -> NoReturn:
-        cause = "look for NumPy integers that overflow"
-        if self._machine.program.has_sets:
-            cause = f"put sorted() around a set whose order matters; else {cause}"
-        raise ValueError(
-            f"{self._game.name} plays differently when it is compiled, first in {what} "
-            f"({shown(compiled)} for {shown(own)}): {cause}. "
-            f"The moves were: {'; '.join(self._moves) or 'none'}"
+    def _refuse(self, what: str, found: Difference) -> NoReturn:
+        """Of the branches that the call has run, the least checked are the likeliest to blame."""
+        counts, places = self._record.counts, self.machine.program.branches
+        run = {*self.branches[-1].tolist()}
+        if self.calls[-1].entry == entries.OUTCOME:
+            run |= {*self.branches[self._listing].tolist()}
+        branches = sorted(run, key=lambda each: (counts[each], -each))
+        branches = [branch for branch in branches if counts[branch] < ENOUGH] or branches
+        suspects = "; or ".join(dict.fromkeys(places[each] for each in branches[:_PLACES_SHOWN]))
+        where = suspects and f" Look at the code from {suspects}."
+        raise PlaysDifferently(f"{complaint(self.game, what, found)}{where} {self._line()}")
+
+    def _line(self) -> str:
+        moves = "; ".join(map(self.game.move_name, self._moves[-_MOVES_SHOWN:])) or "none"
+        last = f"last {_MOVES_SHOWN} " * (len(self._moves) > _MOVES_SHOWN)
+        return f"From {_repr.repr(self._state)}, the {last}moves were: {moves}"
+
+
+def actions_as_compiled(
+    machine: Machine, position: tuple[int, int, int], own: Sequence[AnyAction]
+) -> tuple[Sequence[AnyAction], Difference | None]:
+    """The interpreter's actions in the order of compiled code's list, and how those differ.
+
+    The order of a set depends on its history, which a copy of it does not have.
+    """
+    compiled = list(machine.read(position, "actions"))
+    found = difference(list(own), compiled)
+    if found and machine.program.has_sets and (matched := in_order_of(compiled, own)) is not None:
+        return matched, None
+    return own, found
+
+
+def complaint(game: PythonGame, what: str, found: Difference) -> str:
+    own, compiled = _repr.repr(found.own), _repr.repr(found.compiled)
+    if isinstance(found.own, Exception):
+        compiled = found.compiled
+    elif own == compiled:
+        own, compiled = (
+            f"{type(found.own).__name__} {own}",
+            f"{type(found.compiled).__name__} {own}",
         )
+    return (
+        f"{game.name} plays differently when it is compiled, first in {what}"
+        f"{f' at {found.path}' if found.path else ''}: compiled code gives {compiled}, and the "
+        f"interpreter {own}. Write that in another way, or leave out @games.compiled."
+    )
+
+
+def _sums(rewards: Sequence[float]) -> list[float]:
+    """As compiled code has them, which adds each to 0."""
+    return [0.0 + reward for reward in rewards]

@@ -4,26 +4,31 @@ Each takes the game, an `rng`, the address of a `Position`, one more number, and
 array. It leaves its answers in that array and in the workspace's words.
 """
 
-import copy
 import math
 
 import numpy as np
 
-from bandit_core.compiled.translation.arrays import array_at
+from bandit_core.compiled.translation.arrays import array_at, elements
+from bandit_core.compiled.translation.emitter import Value
 from bandit_core.compiled.translation.library.sequences import indexable
-from bandit_core.compiled.translation.memory import FIRST_FREE, TOP
+from bandit_core.compiled.translation.memory import END, FIRST_FREE, TOP
 from bandit_core.compiled.translation.program import instance_at, set_word, word
-from bandit_core.compiled.translation.structure import digest, moved
+from bandit_core.compiled.translation.registry import macro
+from bandit_core.compiled.translation.structure import cloned, digest, moved
+from bandit_core.compiled.translation.translator import Translator
 
 from ...game import AnyAction, AnyRandom, AnyRules, AnyState
 from ..keys import action_key
 
 # The position that was reached, and any other answer.
 POSITION, COUNT, PLAYER, ANSWER = range(FIRST_FREE, FIRST_FREE + 4)
-# The most actions; the root's read-only original, and the top of memory once the root is made.
-MOST_ACTIONS, ORIGINAL, FLOOR = range(FIRST_FREE + 4, FIRST_FREE + 7)
+# The most actions; the last `Seen`; and the top of memory above the roots.
+MOST_ACTIONS, SEEN, FLOOR = range(FIRST_FREE + 4, FIRST_FREE + 7)
 # Where a playout's memory starts, the top at which its garbage is freed, and the last outcomes.
 PLAYOUT, LIMIT, OUTCOMES = range(FIRST_FREE + 7, FIRST_FREE + 10)
+# The calls in a simulation's log, the words that marks take up, and a random word.
+LOGGED, MARKED_WORDS, WORD = range(FIRST_FREE + 10, FIRST_FREE + 13)
+_PLACES = 0xFFFF
 GARBAGE_BYTES = 2**17  # so that a playout stays in the processor's cache
 
 
@@ -35,8 +40,19 @@ class Original:
 
 
 class Position:
+    original = 0  # for a root, the address of the `Original` of which it is a copy
+
     def __init__(self, state: AnyState, actions: list[AnyAction]) -> None:
         self.state, self.actions = state, actions
+
+
+class Seen:
+    """What Python is to decode. It has only the attributes that have been asked for."""
+
+    position: Position
+    action: AnyAction
+    key: AnyState
+    known: AnyState
 
 
 class _Outcomes:
@@ -53,6 +69,53 @@ def _count(rules: AnyRules, position: Position) -> int:
     if hasattr(rules, "actions"):
         return len(position.actions)
     return 0 if rules.is_over(position.state) else 1
+
+
+@macro
+def _iterates_over_sets(t: Translator) -> Value:
+    return t.constant(t.types.has_sets)
+
+
+def _is_ordered(rules: AnyRules) -> bool:
+    """Whether edges follow the digests of their actions, and not the game's own list.
+
+    The order of a set depends on its history, so equal states may list their actions differently.
+    That does not matter in a playout, or with hidden information, where an edge names its action.
+    """
+    if not _iterates_over_sets() or hasattr(rules, "information_state"):
+        return False
+    return word(LIMIT) == word(END)
+
+
+def _ranks(position: Position) -> list[int]:
+    """For each action its digest, with its place in the lowest bits."""
+    return [digest(0, each) & ~_PLACES | place for place, each in enumerate(position.actions)]
+
+
+def _order(rules: AnyRules, position: Position) -> list[int]:
+    """For each edge, its place in the game's list."""
+    if _is_ordered(rules):
+        return [rank & _PLACES for rank in sorted(_ranks(position))]
+    return list(range(len(position.actions)))
+
+
+def _place(rules: AnyRules, position: Position, edge: int) -> int:
+    """The same for one edge, by Hoare's selection, which is quicker than sorting."""
+    if not _is_ordered(rules):
+        return edge
+    ranks = _ranks(position)
+    low, high = 0, len(ranks) - 1
+    while low < high:
+        pivot, split = ranks[high], low
+        for place in range(low, high + 1):
+            rank = ranks[place]
+            ranks[place], ranks[split] = ranks[split], rank
+            split += rank < pivot
+        # The pivot came last, so it is now at `split`.
+        if edge == split:
+            break
+        low, high = (split + 1, high) if edge > split else (low, split - 1)
+    return ranks[edge] & _PLACES
 
 
 def _report(rules: AnyRules, position: Position) -> None:
@@ -105,23 +168,19 @@ def _without_garbage(position: Position) -> Position:
     return position
 
 
-def _report_copy(rules: AnyRules, state: AnyState) -> None:
+def start(rules: AnyRules, rng: AnyRandom, root: int, original: int, array: int) -> None:
+    """A new copy of an `Original`, or of the one from which a `root` was made."""
+    address = instance_at(Position, root).original if root else original
+    state = instance_at(Original, address).state
     # Even where `step` makes a new state, `actions` may try a move and take it back.
-    own = rules.copy(state) if hasattr(rules, "copy") else copy.deepcopy(state)
-    _report(rules, _position(rules, own))
+    position = _position(rules, rules.copy(state) if hasattr(rules, "copy") else cloned(state))
+    position.original = address
+    _report(rules, position)
 
 
-def start(rules: AnyRules, rng: AnyRandom, at: int, number: int, array: int) -> None:
-    _report_copy(rules, instance_at(Original, word(ORIGINAL)).state)
-
-
-def restart(rules: AnyRules, rng: AnyRandom, at: int, number: int, array: int) -> None:
-    """Each of many roots is copied from its own position, since ORIGINAL has room for only one."""
-    _report_copy(rules, instance_at(Position, at).state)
-
-
-def step(rules: AnyRules, rng: AnyRandom, at: int, action: int, paid: int) -> None:
-    _report(rules, _after(rules, rng, instance_at(Position, at), action, paid, 1.0))
+def step(rules: AnyRules, rng: AnyRandom, at: int, edge: int, paid: int) -> None:
+    position = instance_at(Position, at)
+    _report(rules, _after(rules, rng, position, _place(rules, position, edge), paid, 1.0))
 
 
 def playout(rules: AnyRules, rng: AnyRandom, at: int, steps: int, returns: int) -> None:
@@ -141,18 +200,33 @@ def playout(rules: AnyRules, rng: AnyRandom, at: int, steps: int, returns: int) 
 
 
 def key(rules: AnyRules, rng: AnyRandom, at: int, number: int, array: int) -> None:
-    """An edge is a place in the list of actions, so states that share a node need the same list."""
+    """An edge stands for an action, so states that share a node need the same action at each."""
     if not hasattr(rules, "information_state"):
         position = instance_at(Position, at)
         own = rules.key(position.state) if hasattr(rules, "key") else position.state
-        set_word(ANSWER, digest(digest(0, own), position.actions))
+        found = digest(0, own)
+        if _iterates_over_sets():
+            mixed = 0
+            for action in position.actions:
+                mixed ^= digest(0, action)
+            set_word(ANSWER, digest(found, (mixed, len(position.actions))))
+        else:
+            set_word(ANSWER, digest(found, position.actions))
+        if hasattr(rules, "key"):
+            seen = Seen()
+            seen.key = own
+            set_word(SEEN, seen)
 
 
 def action_keys(rules: AnyRules, rng: AnyRandom, at: int, count: int, keys: int) -> None:
-    """Replace each action in the array by its key."""
-    actions, found = instance_at(Position, at).actions, array_at(keys, count, np.uint16)
+    """Replace each edge in the array by its action's key."""
+    position, found = instance_at(Position, at), array_at(keys, count, np.uint16)
+    if _is_ordered(rules):
+        places = _order(rules, position)
+        for place in range(count):
+            found[place] = places[found[place]]
     for place in range(count):
-        own = action_key(action := actions[found[place]])
+        own = action_key(action := position.actions[found[place]])
         found[place] = digest(0, action) & 0xFFFF if own is None else own
 
 
@@ -162,14 +236,15 @@ def priors(rules: AnyRules, rng: AnyRandom, at: int, count: int, weights: int) -
         given = rules.priors(position.state, position.actions)
         if len(given) != count or not all(0 <= weight < math.inf for weight in given):
             raise ValueError("priors() must give a weight of 0 or more for each action")
-        for place, weight in enumerate(given):
-            found[place] = weight
+        for edge, place in enumerate(_order(rules, position)):
+            found[edge] = given[place]
 
 
-def outcomes(rules: AnyRules, rng: AnyRandom, at: int, action: int, array: int) -> None:
+def outcomes(rules: AnyRules, rng: AnyRandom, at: int, edge: int, array: int) -> None:
     if hasattr(rules, "outcomes"):
         position = instance_at(Position, at)
-        given = list(rules.outcomes(_own(rules, position.state), position.actions[action]))
+        action = position.actions[_place(rules, position, edge)]
+        given = list(rules.outcomes(_own(rules, position.state), action))
         if given and (abs(sum(o[0] for o in given) - 1) > 1e-6 or any(o[0] < 0 for o in given)):
             raise ValueError("the probabilities of outcomes() must add up to 1")
         listed = [outcome for outcome in given if outcome[0]]
@@ -191,9 +266,9 @@ def observe(rules: AnyRules, rng: AnyRandom, at: int, size: int, out: int) -> No
         seen = np.asarray(rules.observe(instance_at(Position, at).state))
         if seen.size != size:
             raise ValueError("observe() must always give the same shape")
-        found = array_at(out, size, np.float32)
-        for place, number in enumerate(seen.flat):
-            found[place] = number
+        found, place = array_at(out, size, np.float32), 0
+        for number in elements(seen):
+            found[place], place = number, place + 1
 
 
 def resample(rules: AnyRules, rng: AnyRandom, at: int, player: int, array: int) -> None:
@@ -208,7 +283,10 @@ def information(rules: AnyRules, rng: AnyRandom, at: int, player: int, ids: int)
         found = array_at(ids, len(position.actions), np.int64)
         for place, action in enumerate(position.actions):
             found[place] = digest(0, action)
-        set_word(ANSWER, digest(0, rules.information_state(position.state, player)))
+        seen = Seen()
+        seen.known = rules.information_state(position.state, player)
+        set_word(SEEN, seen)
+        set_word(ANSWER, digest(0, seen.known))
 
 
 def sample(rules: AnyRules, rng: AnyRandom, at: int, number: int, array: int) -> None:
@@ -218,9 +296,29 @@ def sample(rules: AnyRules, rng: AnyRandom, at: int, number: int, array: int) ->
         _report(rules, Position(state, [rules.sample_action(state, rng)]))
 
 
+def look(rules: AnyRules, rng: AnyRandom, at: int, edge: int, array: int) -> None:
+    seen, place = Seen(), 0
+    seen.position = position = instance_at(Position, at)
+    if edge < len(position.actions):
+        seen.action = position.actions[place := _place(rules, position, edge)]
+    set_word(SEEN, seen)
+    set_word(ANSWER, place)
+
+
+def order(rules: AnyRules, rng: AnyRandom, at: int, count: int, places: int) -> None:
+    if _iterates_over_sets():
+        found = array_at(places, count, np.int64)
+        for edge, place in enumerate(_order(rules, instance_at(Position, at))):
+            found[edge] = place
+
+
 ENTRIES = (
-    *(start, restart, step, playout, key, action_keys, priors, outcomes, outcome, observe),
-    *(resample, information, sample),
+    *(start, step, playout, key, action_keys, priors, outcomes, outcome, observe),
+    *(resample, information, sample, look, order),
 )
-START, RESTART, STEP, PLAY_OUT, KEY, ACTION_KEYS, PRIORS, LIST_OUTCOMES, OUTCOME = range(9)
-OBSERVE, RESAMPLE, INFORMATION, SAMPLE = range(OUTCOME + 1, len(ENTRIES))
+START, STEP, PLAY_OUT, KEY, ACTION_KEYS, PRIORS, LIST_OUTCOMES, OUTCOME, OBSERVE = range(9)
+RESAMPLE, INFORMATION, SAMPLE, LOOK, ORDER = range(OBSERVE + 1, len(ENTRIES))
+#: Those that reach a position.
+REACHING = START, STEP, OUTCOME, RESAMPLE, SAMPLE
+#: In a log, it stands for the start of a playout.
+FREE_GARBAGE = len(ENTRIES)

@@ -1,0 +1,94 @@
+"""The generators of random numbers that a user's objects hold, and how to leave them unadvanced."""
+
+import contextlib
+import enum
+import pickle
+import random
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from types import ModuleType
+
+import numpy as np
+
+from bandit_core.compiled.origin import is_library
+
+from ..contents import fields_of, is_scalar
+from ..game import AnyRandom, AnyRules, AnyState, Game
+from .hidden_chance import SOURCES
+from .marking import is_compiled
+from .plain import PythonGame
+
+
+def parts_of(value: AnyState) -> Iterable[tuple[AnyState, AnyState]]:
+    """What a container or an object of the user's holds, each with its index, key or name."""
+    if isinstance(value, list | tuple | deque):
+        return enumerate(value)
+    if isinstance(value, dict):
+        return value.items()
+    is_closed = isinstance(value, type | ModuleType | enum.Enum) or is_library(type(value))
+    return () if is_closed else fields_of(value).items()
+
+
+def links_from(roots: Iterable[AnyState]) -> Iterator[tuple[AnyState, AnyState, AnyState]]:
+    """The holder, the key and the part, for each object that can be reached from `roots`."""
+    waiting = list(roots)
+    seen = set(map(id, waiting))
+    for holder in waiting:
+        for key, part in parts_of(holder):
+            if not is_scalar(part):
+                yield holder, key, part
+                if id(part) not in seen:
+                    seen.add(id(part))
+                    waiting.append(part)
+
+
+class Generators:
+    """Python's and NumPy's global generators, and those of a game, its classes and its modules."""
+
+    def __init__(self, rules: AnyRules) -> None:
+        classes = type(rules).__mro__[:-1]
+        modules = [sys.modules[cls.__module__] for cls in classes if cls.__module__ in sys.modules]
+        held = [random.random, np.random.rand, *(part for _, _, part in links_from([rules]))]
+        held += [value for owner in (*classes, *modules) for value in list(vars(owner).values())]
+        owners = (getattr(each, "__self__", None) if callable(each) else each for each in held)
+        self._sources = {
+            id(each): each
+            for each in owners
+            if isinstance(each, SOURCES) and not isinstance(each, random.SystemRandom)
+        }
+        self._reached: dict[int, AnyState] = {}
+
+    @contextlib.contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Undo the draws of this block. The next such block goes on from where this one ended."""
+        before = {key: _state_of(source) for key, source in self._sources.items()}
+        try:
+            for key, state in self._reached.items():
+                _set_state(self._sources[key], state)
+            yield
+        finally:
+            for key, source in self._sources.items():
+                if pickle.dumps(state := _state_of(source)) != pickle.dumps(before[key]):
+                    self._reached[key] = state
+                    _set_state(source, before[key])
+
+
+def leaving_generators(game: Game) -> contextlib.AbstractContextManager[None]:
+    """For trial games in the interpreter. The search of a compiled game leaves them as they are."""
+    if isinstance(game, PythonGame) and is_compiled(game):
+        return Generators(game.users_rules).borrowed()
+    return contextlib.nullcontext()
+
+
+def _state_of(source: AnyRandom) -> AnyState:
+    if hasattr(source, "bit_generator"):
+        return source.bit_generator.state
+    return source.getstate() if hasattr(source, "getstate") else source.get_state(legacy=False)
+
+
+def _set_state(source: AnyRandom, state: AnyState) -> None:
+    if hasattr(source, "bit_generator"):
+        source.bit_generator.state = state
+    else:
+        (source.setstate if hasattr(source, "setstate") else source.set_state)(state)
