@@ -61,10 +61,15 @@ class Integers:
     def pow(self, a: Any, b: Any) -> Any:
         builder = self.builder
         self.refuse_if(self._is_negative(b), "a negative power is a float: make the base one")
-        power = cgutils.alloca_once(builder, self.width)
-        builder.store(self.width(1), power)
-        with cgutils.for_range(builder, b, intp=self.width):
-            builder.store(self.mul(builder.load(power), a), power)
+        one, power = self.width(1), cgutils.alloca_once(builder, self.width)
+        builder.store(one, power)
+        length = builder.sub(self.width(self.width.width), builder.ctlz(b, cgutils.false_bit))
+        # From the exponent's highest bit down, so that no step is larger than the result.
+        with cgutils.for_range(builder, length, intp=self.width) as loop:
+            place = builder.sub(builder.sub(length, one), loop.index)
+            is_set = builder.trunc(builder.lshr(b, place), cgutils.bool_t)
+            square = self.mul(builder.load(power), builder.load(power))
+            builder.store(self.mul(square, builder.select(is_set, a, one)), power)
         return builder.load(power)
 
     def floordiv(self, a: Any, b: Any) -> Any:
@@ -98,7 +103,7 @@ class Integers:
 
     def _distance(self, count: Any) -> tuple[Any, Any]:
         """A shift count within the width, and whether the real one is beyond it."""
-        self.refuse_if(self._is_negative(count), "negative shift count")
+        self.refuse_if(self._is_negative(count), "negative shift count", ValueError)
         last = self.width(self.width.width - 1)
         is_far = self.builder.icmp_signed(">", count, last)
         return self.builder.select(is_far, last, count), is_far
