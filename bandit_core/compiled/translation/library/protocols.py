@@ -1,10 +1,11 @@
 """How Python's functions take their arguments: as an integer, as a float, or by a user's method."""
 
 import operator
+import sys
 from types import FunctionType
 from typing import TYPE_CHECKING
 
-from ...origin import is_ours
+from ...origin import is_library, is_ours
 from .. import objects
 from ..emitter import Value, integer
 from ..kinds import Given, Unsupported, class_of
@@ -23,8 +24,11 @@ LEFT_OUT = object()
 def defines(t: "Translator", value: Value, name: Value) -> Value:
     """Whether the method that a value has under `name` is one that the user wrote."""
     found = objects.member(t, cls := class_of(value.kind), name.known)
-    is_written = isinstance(found, FunctionType) and not is_ours(found)
-    return t.constant(is_written and found is getattr(cls, name.known, None))
+    if not isinstance(found, FunctionType) or found is not getattr(cls, name.known, None):
+        return t.constant(False)
+    # A dataclass's `__repr__` is a library's function under the name of the user's module.
+    home = sys.modules.get(found.__globals__.get("__name__", ""))
+    return t.constant(not (is_ours(found) or is_library(home)))
 
 
 @macro

@@ -13,7 +13,6 @@ from ..kinds import (
     BOOL,
     FLOAT,
     INT,
-    NEVER,
     WIDE_INT,
     Given,
     Kind,
@@ -221,7 +220,6 @@ def _on_words(t: "Translator", name: str, first: Value, second: Value, wraps: bo
     table: Given = [options_of(value.kind) for value in (first, second)]
     rows = [tuple(result_kind(name, x, y, t.bits) for y in table[1]) for x in table[0]]
     kinds = list(dict.fromkeys(kind for row in rows for kind in row))
-    joined: Kind = functools.reduce(t.types.join, kinds, NEVER)
 
     def pick(word_for: Callable[[Number], object]) -> str:
         """The word that goes with the kind of the result."""
@@ -253,7 +251,9 @@ def _on_words(t: "Translator", name: str, first: Value, second: Value, wraps: bo
         word = of_numpy().word
     else:
         word = t.choose(t.test("ne", pick(lambda k: int(not k.dtype)), 0), of_python, of_numpy).word
-    return Value(joined, (pick(kinds.index), word) if len(kinds) > 1 else (word,))
+    if len(kinds) == 1:
+        return Value(kinds[0], (word,))
+    return Value(Union(tuple(kinds)), (pick(kinds.index), word))
 
 
 def _by_tag(t: "Translator", value: Value, words: list[str]) -> str:

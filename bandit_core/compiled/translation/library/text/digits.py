@@ -13,7 +13,7 @@ _LARGEST_BASE, _MOST_DIGITS = 36, 128
 
 def written(number: int, base: int, prefix: str) -> Given:
     """The sign, the `prefix` and the digits of an int."""
-    codes = []
+    codes: list[int] = []
     rest = -number if number > 0 else number  # as the least integer has no opposite
     while rest or not codes:
         digit = -(rest % -base)
