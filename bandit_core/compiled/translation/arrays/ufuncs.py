@@ -207,7 +207,7 @@ def binary(t: "Translator", name: str, first: Value, second: Value) -> Value:
     from .products import matrix_product  # here, as that module is built on this one
 
     if _is_dtype(first.kind) or _is_dtype(second.kind):
-        if name not in COMPARISONS or UNKNOWN in (first.known, second.known):
+        if name not in COMPARISONS or first.known is UNKNOWN or second.known is UNKNOWN:
             raise Unsupported("a dtype can only be compared with a constant: write a.dtype == int")
         return t.constant(getattr(operator, name)(first.known, second.known))
     if name in ("eq", "ne") and (first.known is None or second.known is None):

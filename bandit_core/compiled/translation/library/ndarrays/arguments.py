@@ -6,7 +6,7 @@ that it lacks, the rest are taken only by name, so that no argument is ever misr
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 FALSE, TRUE = Value(BOOL, ("0",), False), Value(BOOL, ("1",), True)
 
-Emit = Callable[..., Value | View]
+Emit = TypeVar("Emit", bound=Callable[..., Value | View])
 
 
 def offered(
@@ -44,10 +44,10 @@ def offered(
             try:
                 bound = signature.bind(t, *arguments, **keywords).arguments
             except TypeError as error:
-                names = ", ".join(
+                taken = ", ".join(
                     _described(each) for each in list(signature.parameters.values())[1:]
                 )
-                raise Unsupported(f"{title}() is compiled only as ({names}): {error}") from None
+                raise Unsupported(f"{title}() is compiled only as ({taken}): {error}") from None
             is_array = {name: signature.parameters[name].annotation is View for name in bound}
             names = [*list(bound)[1:], *[""] * len(arguments)][: len(arguments)] + list(keywords)
 

@@ -62,7 +62,7 @@ def clip_itself(t: "Translator", a: View, /, min: Value = NONE, max: Value = NON
 
 
 @offered(np.clip)
-def clip(t: "Translator", a: View, a_min: Value, a_max: Value) -> Value | View:
+def clip(t: "Translator", a: View, a_min: Value, a_max: Value) -> Value:
     return clip_itself(t, a, a_min, a_max)
 
 

@@ -177,7 +177,7 @@ def column_stack(t: "Translator", tup: Value) -> Value:
 
 
 @offered(np.append)
-def append(t: "Translator", arr: Value, values: Value, axis: Value = NONE) -> Value | View:
+def append(t: "Translator", arr: Value, values: Value, axis: Value = NONE) -> Value:
     return concatenate(t, containers.record([as_array(t, arr), as_array(t, values)]), axis)
 
 

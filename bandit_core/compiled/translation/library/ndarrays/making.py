@@ -66,12 +66,12 @@ def zeros_like(t: "Translator", a: View, dtype: Value = NONE) -> View:
 
 
 @offered(np.empty_like)
-def empty_like(t: "Translator", prototype: View, /, dtype: Value = NONE) -> Value | View:
+def empty_like(t: "Translator", prototype: View, /, dtype: Value = NONE) -> View:
     return zeros_like(t, prototype, dtype)
 
 
 @offered(np.ones_like)
-def ones_like(t: "Translator", a: View, dtype: Value = NONE) -> Value | View:
+def ones_like(t: "Translator", a: View, dtype: Value = NONE) -> Value:
     return full_like(t, a, _ONE, dtype)
 
 
@@ -117,7 +117,7 @@ def eye(t: "Translator", N: Value, M: Value = NONE, k: Value = _ZERO, dtype: Val
 
 
 @offered(np.identity)
-def identity(t: "Translator", n: Value, dtype: Value = NONE) -> Value | View:
+def identity(t: "Translator", n: Value, dtype: Value = NONE) -> View:
     return eye(t, n, dtype=dtype)
 
 
@@ -165,9 +165,9 @@ def copy_in_order(t: "Translator", a: View) -> View:
     return a.copy(keeps_order=True)
 
 
-@offered(methods="copy")
-def copy(t: "Translator", a: View, /) -> View:
-    return a.copy()
+@offered(methods="copy", of_scalars=True)
+def copy(t: "Translator", a: Value, /) -> Value:
+    return View(t, a).copy().value if isinstance(a.kind, Array) else a
 
 
 @offered(np.dtype)

@@ -120,7 +120,7 @@ def sum_(
 
 
 @offered(np.trace, methods="trace")
-def trace(t: "Translator", a: View, offset: Value = _ZERO) -> Value | View:
+def trace(t: "Translator", a: View, offset: Value = _ZERO) -> Value:
     if a.rank < 2:
         t.fail(ValueError, "the array has too few axes")
     return sum_(t, diagonal_of(a, whole(t, offset)), integer(-1))

@@ -117,7 +117,7 @@ def transpose(t: "Translator", a: View, axes: Value = NONE) -> View:
 
 
 @offered(methods="transpose")
-def transpose_itself(t: "Translator", a: View, axes: Value = NONE, /, *more: Value) -> Value | View:
+def transpose_itself(t: "Translator", a: View, axes: Value = NONE, /, *more: Value) -> View:
     return transpose(t, a, record([axes, *more]) if more else axes)
 
 

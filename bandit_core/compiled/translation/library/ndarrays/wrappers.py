@@ -77,6 +77,9 @@ class Flat:
     def __len__(self) -> int:
         return self.base.size
 
+    def __eq__(self, other: object) -> bool:
+        raise Unsupported("flat cannot be compared when compiled: use ravel()")
+
     def __iter__(self) -> Iterator[Given]:
         while self.index < self.base.size:
             self.index += 1
