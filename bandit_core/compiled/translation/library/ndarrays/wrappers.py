@@ -111,6 +111,9 @@ class Bytes:
     def __init__(self, text: str) -> None:
         self._text = text
 
+    def __bytes__(self) -> bytes:
+        return self._text.encode("latin-1")
+
     def __len__(self) -> int:
         return len(self._text)
 
