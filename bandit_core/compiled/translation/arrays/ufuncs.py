@@ -115,6 +115,14 @@ def extreme(t: "Translator", name: str, first: Value, second: Value, doubt: Tall
     return chosen(t, either(t, holds(t, name, first, second), is_nan(t, first)), first, second)
 
 
+@functools.cache
+def _gives_second_zero(ufunc: np.ufunc, dtype: str) -> bool:
+    """Whether this processor chooses between zeros as `extreme` does, in each of NumPy's loops."""
+    zeros = np.zeros(67, dtype)
+    pairs = [(a, b) for z in (zeros, -zeros) for a in (z, z[::-1], z[0]) for b in (-z, -z[0])]
+    return all((np.signbit(ufunc(a, b)) == np.signbit(b)).all() for a, b in pairs)
+
+
 def combined(t: "Translator", name: str, a: Value, b: Value) -> Value:
     """A binary operator on two elements of one dtype."""
     kind = number_kind(a)
@@ -175,9 +183,10 @@ def _applied(t: "Translator", ufunc: np.ufunc, function: Given, *given: Value) -
         return combined(t, _NAMES[ufunc], a, others[0])
 
     found = mapped(t, dtype, apply, operands)
-    if is_float and ufunc in (np.maximum, np.minimum, *_DELEGATED):
-        is_doubtful = "true" if ufunc in _DELEGATED else doubt.is_set()
-        return corrected(t, is_doubtful, found, function, *given)
+    if is_float and ufunc in _DELEGATED:
+        return corrected(t, "true", found, function, *given)
+    if is_float and ufunc in (np.maximum, np.minimum) and not _gives_second_zero(ufunc, dtype):
+        return corrected(t, doubt.is_set(), found, function, *given)
     return found
 
 
