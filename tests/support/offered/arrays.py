@@ -106,6 +106,14 @@ def case_assigning(n):
     return a, v
 
 
+def case_assigning_from_the_same_memory(n):
+    a, b = np.arange(9), np.arange(9).reshape(3, 3)
+    a[:: 1 + n % 3][:3] = a[abs(n) :][:3]
+    b[:, n % 3] = b[0]
+    b[1] = b[1, ::-1]
+    return a, b
+
+
 def case_shapes_must_match(n):
     a = grid(n)
     a[:, : n % 4] = row(n)[:2]

@@ -89,7 +89,8 @@ def _mixes(kind: Kind, rank: int) -> set[Mix]:
 
 
 def _check_depth(t: "Translator", value: Value, rank: int) -> None:
-    if not _mixes(value.kind, rank) and not (rank and isinstance(value.kind, Container)):
+    is_list = isinstance(value.kind, Container) and is_sequence(value.kind)
+    if not _mixes(value.kind, rank) and not (rank and is_list):
         t.fail(LimitError, _UNEVEN)
 
 

@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import containers
-from ..emitter import NONE, LimitError, Value, integer, static
+from ..emitter import LimitError, Value, integer, static
 from ..kinds import Array, Container, Number, Record, Unsupported, class_of, options_of
 from ..numbers import index_of, is_nonzero
 from . import layout
 from .casting import assigned, number_in
 from .conversion import as_array, is_sequence, new_array, plain
+from .delegation import by_numpy
 from .views import View, allocated, common_shape, each_offset, fill, votes_among
 from .words import (
     Tally,
     add,
+    both,
     compare,
     divide,
     either,
@@ -295,7 +297,7 @@ def _assign(choice: _Choice, value: Value, is_one_mask: bool) -> None:
     if choice.is_element:
         is_bare = isinstance(value.kind, Array) and not value.kind.shape
         value = View(t, value).get("0") if is_bare else plain(t, value)
-        rest.set("0", t.split(value, lambda number: assigned(t, number, rest.dtype)))
+        rest.set("0", assigned(t, value, rest.dtype))
         return
 
     def emit(source: Value) -> None:
@@ -314,7 +316,34 @@ def _assign(choice: _Choice, value: Value, is_one_mask: bool) -> None:
         else:
             _offsets(choice, arrays).each(lambda at: fill(rest.inner(0, at.word), source))
 
-    t.split(t.split(value, lambda each: _apart(rest, each)), emit)
+    t.split(_apart(rest, value), emit)
+
+
+def _shares(view: View, other: Value) -> str:
+    if not isinstance(other.kind, Array) or other.kind.dtype != view.dtype or not other.kind.shape:
+        return "false"
+    return view.t.test("ult", view.t.compute("xor", view.block, other.words[1]), 8)
+
+
+def _check_mask(view: View, mask: View, value: Value) -> None:
+    """NumPy reads a mask and its values while it writes, so it matters if they overlap the array."""
+    t = view.t
+    pairs = zip([view.data, *view.strides], [mask.data, *mask.strides], strict=True)
+    is_shifted = both(
+        t, _shares(view, mask.value), either(t, *(compare(t, "ne", *p) for p in pairs))
+    )
+    cause = "the mask or its values are a view of the array that changes: use copy()"
+    fail_if(t, either(t, is_shifted, _shares(view, value)), LimitError, cause)
+
+
+def _may_overtake(choice: _Choice, value: Value) -> str:
+    """NumPy does not copy a vector first if it runs the same way as its place, by other steps."""
+    t, rest = choice.rest.t, choice.rest
+    if choice.arrays or rest.rank != 1 or (shares := _shares(rest, value)) == "false":
+        return "false"
+    strides = rest.strides[0], View(t, value).strides[-1]
+    is_along = compare(t, "sgt", multiply(t, *strides), "0")
+    return both(t, shares, is_along, compare(t, "ne", *strides))
 
 
 def set_item(t: "Translator", array: Value, index: Value, value: Value) -> None:
@@ -322,8 +351,18 @@ def set_item(t: "Translator", array: Value, index: Value, value: Value) -> None:
 
     def emit(*parts: Value) -> Value:
         is_one_mask = len(parts) == 1 and _is_mask(parts[0]) and _axes_taken(parts[0]) == view.rank
-        _assign(_choice(view, parts), value, is_one_mask)
-        return NONE
+        choice = _choice(view, parts)
+
+        def assign(value: Value) -> None:
+            if is_one_mask:
+                _check_mask(view, View(t, parts[0]), value)
+            t.choose(
+                _may_overtake(choice, value),
+                lambda: by_numpy(choice.rest, np.asarray, value),
+                lambda: _assign(choice, value, is_one_mask),
+            )
+
+        return t.split(value, assign)
 
     t.split(index, lambda each: t.split_all(_parts(t, each, view.rank), emit))
 
