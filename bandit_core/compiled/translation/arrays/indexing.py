@@ -311,7 +311,11 @@ def _assign(choice: _Choice, value: Value, is_one_mask: bool) -> None:
             return
         arrays = _index_arrays(choice)
         if isinstance(source.kind, Array):
-            other = View(t, source).stretched(_arranged(choice, arrays[0].shape, rest.shape))
+            other, shape = View(t, source), _arranged(choice, arrays[0].shape, rest.shape)
+            if rank > len(shape):  # NumPy drops the first axes of an empty value, however long
+                is_empty = compare(t, "eq", other.size(), "0")
+                fail_if(t, is_empty, LimitError, "the value has more axes than its place")
+            other = other.stretched(shape)
             _each_part(choice, _offsets(choice, arrays), other, is_read=False)
         else:
             _offsets(choice, arrays).each(lambda at: fill(rest.inner(0, at.word), source))
@@ -326,7 +330,7 @@ def _shares(view: View, other: Value) -> str:
 
 
 def _check_mask(view: View, mask: View, value: Value) -> None:
-    """NumPy reads a mask and its values while it writes, so it matters if they overlap the array."""
+    """NumPy reads a mask and its values while it writes, so an overlap would matter."""
     t = view.t
     pairs = zip([view.data, *view.strides], [mask.data, *mask.strides], strict=True)
     is_shifted = both(

@@ -245,15 +245,17 @@ def in_place(t: "Translator", name: str, array: Value, value: Value) -> Value:
         raise Unsupported("@= cannot be compiled: write a = a @ b")
     (view := View(t, array)).check_writable()
 
-    def store(result: Value) -> None:
-        if not np.can_cast(dtype := own_dtype(result), view.dtype, "same_kind"):
+    def emit(operand: Value) -> None:
+        dtype = _dtypes(OPERATORS[name], [array, operand])[-1]
+        if not np.can_cast(dtype, view.dtype, "same_kind"):
             raise Unsupported(
                 f"NumPy cannot put {dtype} into an array of {view.dtype} in place: "
                 "write a = a + b, or use astype() first"
             )
+        result = binary(t, name, array, operand)
         if len(getattr(result.kind, "shape", ())) > view.rank:
             t.fail(ValueError, SHAPES_DIFFER)
         fill(view, result if view.rank else converted(t, result, view.dtype))
 
-    t.split(value, lambda each: t.split(binary(t, name, array, each), store))
+    t.split(as_operand(t, value), emit)
     return array
