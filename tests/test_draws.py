@@ -226,6 +226,10 @@ def test_a_draw_in_the_real_game_does_not_make_it_compile_again():
     program = checked_program(game := games.as_game(rules))
     rules.step(rules.initial_state(), 0, None)
     assert checked_program(game) is program
+    other = CallTheDie()
+    before = other.own.getstate()
+    compare_at_random(games.as_game(other), program)
+    assert other.own.getstate() == before
 
 
 def test_other_threads_keep_their_own_generators_and_an_error_restores_all(capsys):

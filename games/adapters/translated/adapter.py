@@ -119,7 +119,7 @@ class TranslatedAdapter(Adapter):
         as far as another throw of the dice goes.
         """
         found = self.root_actions(list(line[:1]))
-        if line[1:]:
+        if line[1:] and self._machine.is_current():
             with self._guard.rehearsal:  # so that nothing is printed
                 found += self._later_actions(line)
             self._guard.forget()

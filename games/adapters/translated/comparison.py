@@ -217,7 +217,7 @@ class Comparison(Replay):
         self._check(what, own, compiled)
 
     def _check(self, what: str, own: AnyState, compiled: AnyState) -> None:
-        if found := difference(own, compiled):
+        if found := difference(own, compiled, type(self.game.users_rules)):
             self._refuse(what, found)
 
     def _refuse(self, what: str, found: Difference) -> NoReturn:

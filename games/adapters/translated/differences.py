@@ -27,12 +27,19 @@ class Difference(NamedTuple):
     compiled: AnyState
 
 
-def difference(own: AnyState, compiled: AnyState) -> Difference | None:
-    """It does not recurse, since a state may hold itself or a chain of thousands."""
+def difference(own: AnyState, compiled: AnyState, game: type | None = None) -> Difference | None:
+    """It does not recurse, since a state may hold itself or a chain of thousands.
+
+    Objects of the class `game` are alike: the code may have been translated for an equal one.
+    """
     waiting, seen = deque([("", own, compiled)]), dict[tuple[int, int], object]()
     while waiting:
         path, own, compiled = waiting.popleft()
-        if own is compiled or (id(own), id(compiled)) in seen:
+        if (
+            own is compiled
+            or (id(own), id(compiled)) in seen
+            or type(own) is type(compiled) is game
+        ):
             continue
         if (pairs := _parts(own, compiled)) is None:
             return Difference(path, own, compiled)

@@ -125,7 +125,7 @@ class Guard:
         self.leave()
 
     def _watch(self) -> None:
-        counts = self._record.counts
+        counts = self._record.counts[: len(self._machine.marks)]
         self._watched = self.watched.view(np.uint8)[: len(counts)]
         self._watched[:] = counts < (ENOUGH if self._spare_calls() >= 1 else 1)
         self._machine.space[MARKED_WORDS] = -(-len(counts) // 8)
@@ -222,9 +222,9 @@ class Guard:
         if self._twin is None:
             most_actions = self._machine.space.item(entries.MOST_ACTIONS)
             self._twin = Machine(self._program, self._memory_bytes, most_actions)
-        if self._loaded != root:
+        if self._loaded != root or not self._twin.is_current():
             self._twin.load([self._states[root]])
-            self._loaded = root
+            self._loaded, self._record = root, record_of(self._program)
         return self._twin
 
 

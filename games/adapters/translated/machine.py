@@ -64,9 +64,14 @@ class Machine:
             self._entries = list(map(_Entry, addresses))
             #: A byte for each branch of the user's code, which is set when the branch runs.
             self.marks = space[MARKS:].view(np.uint8)[: len(program.branches)]
+        self._digest = program.digest
         self._originals = list(map(program.encode, originals))  # kept, so that addresses hold
         space[TOP] = space[FLOOR] = space[START]
         space[LIMIT] = space[END]
+
+    def is_current(self) -> bool:
+        """Whether its memory can be decoded. Another search may have had the code made anew."""
+        return self._digest == self.program.digest
 
     def restart(self) -> None:
         """Free all but the roots, and reach a new copy of the first."""

@@ -21,7 +21,7 @@ from bandit_core.compiled.translation.program import Program
 from bandit_core.support import checks
 
 from ...contents import contents_of, fields_of
-from ...game import AnyRandom, AnyState
+from ...game import AnyRandom, AnyRules, AnyState
 from ..generators import Generators, links_from, parts_of
 from ..plain import PythonGame
 
@@ -91,7 +91,7 @@ class Rehearsal:
 
     def __init__(self, game: PythonGame, program: Program) -> None:
         self._real, self._program = game, program
-        self._digest, self._places = "", _STREAMS
+        self._digest, self._has_generators = "", False
         self._generators: Generators | None = None
         self._undone: list[tuple[bool, list[_Place]]] = []
         #: Its `new_rng(seed)` starts all draws afresh, and its first states hold stand-ins.
@@ -101,12 +101,14 @@ class Rehearsal:
             self.game._set(key=contents_of)
 
     def __enter__(self) -> PythonGame:
-        if self._digest != self._program.digest:
-            self._digest, self._places = self._program.digest, _STREAMS + _places(self._program)
+        places = []
+        if self._has_generators or self._digest != self._program.digest:
+            places = _places(self._program, self._real.users_rules)
+            self._digest, self._has_generators = self._program.digest, bool(places)
         _changing.acquire()
         self._undone.append((_thread.has_stand_ins, changed := []))
         try:
-            for owner, key, stand_in in self._places:
+            for owner, key, stand_in in _STREAMS + places:
                 if (original := _get(owner, key)) is not None and type(original) is not _Either:
                     changed.append((owner, key, original))
                     _put(owner, key, _Either(original, stand_in))
@@ -179,10 +181,12 @@ def with_stand_ins(state: AnyState) -> AnyState:
     return twin_of(state)
 
 
-def _places(program: Program) -> list[_Place]:
-    """Where the code has read a generator, and where its constants hold one."""
+def _places(program: Program, rules: AnyRules) -> list[_Place]:
+    """Where the code has read a generator, and where the game and its constants now hold one."""
     places = [(_definer(owner, name), name, found) for owner, name, found in program.stand_ins]
-    for holder, key, part in links_from(getattr(program, "constants", ())):
+    for holder, key, part in links_from(
+        [rules, *getattr(program, "readings_of", lambda _: ())(rules)]
+    ):
         if (found := stand_in_for(part)) is not None and not isinstance(holder, tuple):
             places.append((holder, key, found))
     return places
