@@ -237,7 +237,8 @@ def case_moving_elements(n):
     a = grid(n)
     rolled = np.roll(a, n), np.roll(a, n, axis=-2), np.roll(a, (1, n), (0, 1))
     fewer = np.delete(a, n), np.delete(a, n % 3, axis=0), np.delete(a, [0, n]), np.diff(a, axis=0)
-    padded = np.pad(a, 1), np.pad(a, ((0, 1), (abs(n), 0)), "constant", constant_values=n)
+    widths = (0, 1), (abs(n), 0)
+    padded = np.pad(a, 1, constant_values=(2, 2)), np.pad(a, widths, "constant", constant_values=n)
     return rolled, fewer, padded, np.repeat(a, abs(n), 1), a.repeat(2), np.tile(a, (2, n % 3))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ... import containers
 from ...arrays import layout
 from ...arrays.casting import Mix, assigned, bit_of, for_dtype, mixed, number_in, repeated
-from ...arrays.conversion import as_array, as_operand, is_sequence, written_out
+from ...arrays.conversion import as_array, is_sequence, plain, written_out
 from ...arrays.indexing import checked_place, get_item, is_integer, set_item
 from ...arrays.views import (
     SHAPES_DIFFER,
@@ -217,6 +217,15 @@ def delete(t: "Translator", arr: View, obj: Value, axis: Value = NONE) -> Value 
     return found
 
 
+def _border(t: "Translator", values: Value) -> Value:
+    """One number, which may be written for both sides, as in `(0, 0)`."""
+    sides = written_out(t, values) or [values]
+    is_one = len(sides) == 1 or (len(sides) == 2 and sides[0].words == sides[1].words)
+    if not is_one or sides[0].kind != sides[-1].kind or is_sequence(sides[0].kind):
+        raise Unsupported("np.pad is compiled for one constant value: assign to slices")
+    return plain(t, sides[0])
+
+
 @offered(np.pad)
 def pad(
     t: "Translator",
@@ -237,8 +246,8 @@ def pad(
     is_negative = either(t, *(compare(t, "slt", width, "0") for pair in pairs for width in pair))
     fail_if(t, is_negative, ValueError, "a width cannot be negative")
     shape = [add(t, n, add(t, p[0], p[-1])) for n, p in zip(array.shape, pairs, strict=True)]
-    found, border = _blank_like(array, shape), as_operand(t, constant_values)
-    t.split(border, lambda number: fill(found, assigned(t, number, found.dtype, LimitError)))
+    found = _blank_like(array, shape)
+    fill(found, assigned(t, _border(t, constant_values), found.dtype, LimitError))
     corner = found.offset([pair[0] for pair in pairs])
     fill(found.seen(array.shape, found.strides, corner), array.value)
     return found
