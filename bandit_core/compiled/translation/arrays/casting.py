@@ -67,7 +67,7 @@ def assigned(t: "Translator", value: Value, dtype: str, error: type = OverflowEr
     if source.family is int and number_of(dtype).family is int and not is_safe:
         limits, bits = np.iinfo(dtype), 64 * source.size
         if isinstance(value.known, int) and limits.min <= value.known <= min(limits.max, 2**63 - 1):
-            return number_in(str(value.known), dtype)
+            return number_in(str(int(value.known)), dtype)
         number = as_integer(t, value, bits)
         below = t.op(f"icmp slt i{bits} {number}, {limits.min}")
         above = t.op(f"icmp sgt i{bits} {number}, {min(limits.max, 2 ** (bits - 1) - 1)}")

@@ -1,6 +1,7 @@
 """Arrays from numbers, and from tuples and lists of them, as `np.asarray` makes them."""
 
 import contextlib
+import enum
 from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -20,6 +21,19 @@ if TYPE_CHECKING:
 
 _ONLY_NUMBERS = "a compiled array is made of numbers, or of lists or tuples of them: use a list"
 _UNEVEN = "the parts of an array must be numbers, all nested to the same depth"
+# From NumPy 2.1 on, a member of an IntEnum is an int64, and does not take the other's dtype.
+_MEMBERS_ARE_TYPED = (np.zeros(1, np.int8) + enum.IntEnum("Sample", "ONE")(1)).dtype == np.int64
+
+
+def is_int_member(kind: Kind) -> bool:
+    return issubclass(class_of(kind), enum.Enum) and issubclass(class_of(kind), int)
+
+
+def _leaf(kind: Kind) -> Array | None:
+    """The array that a number or an array gives."""
+    if isinstance(kind, Number) or is_int_member(kind):
+        return Array(dtype_of(kind) if isinstance(kind, Number) else "int64", ())
+    return kind if isinstance(kind, Array) else None
 
 
 def plain(t: "Translator", value: Value) -> Value:
@@ -50,7 +64,7 @@ def _settled(t: "Translator", value: Value) -> Value:
         value = t.invoke(list, value) if value.known is UNKNOWN else t.constant(list(value.known))
     if (items := written_out(t, value)) is not None:
         return containers.record([_settled(t, item) for item in items])
-    return value if is_sequence(value.kind) else plain(t, value)
+    return value
 
 
 def _inside(kind: Kind) -> Sequence[Kind]:
@@ -61,8 +75,8 @@ def _inside(kind: Kind) -> Sequence[Kind]:
 
 def _depth(kind: Kind, above: int = 0) -> int:
     """The most axes that a value of this kind gives, or -1 if it can give no array."""
-    if isinstance(kind, Number | Array):
-        return len(getattr(kind, "shape", ()))
+    if leaf := _leaf(kind):
+        return len(leaf.shape)
     if isinstance(kind, Union):
         return max((_depth(option, above) for option in kind.options), default=0)
     if not is_sequence(kind) or above > layout.MOST_AXES:
@@ -75,9 +89,8 @@ def _mixes(kind: Kind, rank: int) -> set[Mix]:
     """The dtypes that may be in a value, if it has `rank` axes and no list in it is empty."""
     if isinstance(kind, Union):
         return {mix for option in kind.options for mix in _mixes(option, rank)}
-    if isinstance(kind, Number | Array):
-        dtype = kind.dtype if isinstance(kind, Array) else dtype_of(kind)
-        return {frozenset([dtype])} if _depth(kind) == rank else set()
+    if leaf := _leaf(kind):
+        return {frozenset([leaf.dtype])} if len(leaf.shape) == rank else set()
     if not rank or not is_sequence(kind):
         return set()
     if isinstance(kind, Container):
@@ -99,7 +112,7 @@ def _shape(t: "Translator", value: Value, rank: int, may_be_empty: bool) -> list
 
     def emit(value: Value) -> Value:
         _check_depth(t, value, rank)
-        if isinstance(value.kind, Number | Array):
+        if _leaf(value.kind):
             shape = View(t, value).shape if rank else []
         else:
             shape = [containers.length_of(t, value).word]
@@ -120,9 +133,8 @@ def _shape(t: "Translator", value: Value, rank: int, may_be_empty: bool) -> list
 def _note_dtypes(t: "Translator", value: Value, rank: int, present: Tally) -> None:
     def emit(value: Value) -> None:
         _check_depth(t, value, rank)
-        if isinstance(value.kind, Number | Array):
-            (mix,) = _mixes(value.kind, rank)
-            present.update("or", str(bit_of(*mix)))
+        if leaf := _leaf(value.kind):
+            present.update("or", str(bit_of(leaf.dtype)))
         else:
             containers.each_item(t, value, lambda item: _note_dtypes(t, item, rank - 1, present))
 
@@ -137,8 +149,8 @@ def _fill_from(view: View, value: Value, error: type) -> None:
 
     def emit(value: Value) -> None:
         _check_depth(t, value, view.rank)
-        if isinstance(value.kind, Number):
-            view.set("0", assigned(t, value, view.dtype, error))
+        if isinstance(value.kind, Number) or is_int_member(value.kind):
+            view.set("0", assigned(t, plain(t, value), view.dtype, error))
             return
         is_array = isinstance(value.kind, Array)
         shape = View(t, value).shape if is_array else [containers.length_of(t, value).word]
@@ -206,7 +218,9 @@ def as_operand(t: "Translator", value: Value) -> Value:
     """A number as it is, and anything else as an array. It may be a union."""
 
     def emit(value: Value) -> Value:
-        value = value if is_sequence(value.kind) else plain(t, value)
+        if is_int_member(value.kind):
+            number = plain(t, value)
+            return assigned(t, number, "int64", LimitError) if _MEMBERS_ARE_TYPED else number
         return value if isinstance(value.kind, Number) else as_array(t, value)
 
     return t.split(value, emit)

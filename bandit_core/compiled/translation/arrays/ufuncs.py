@@ -12,7 +12,7 @@ from ..emitter import UNKNOWN, LimitError, Value
 from ..kinds import Array, Given, Kind, Number, Static, Unsupported, class_of, number_of, options_of
 from ..numbers import as_float, from_float, is_nonzero, number_kind
 from .casting import assigned, converted, dtype_of, number_in, wrapped
-from .conversion import as_operand, is_sequence
+from .conversion import as_operand, is_int_member, is_sequence
 from .delegation import corrected
 from .views import SHAPES_DIFFER, View, allocated, common_shape, each_offset, fill, votes_among
 from .words import Tally, both, either
@@ -201,7 +201,8 @@ def _is_dtype(kind: Kind) -> bool:
 
 def _takes(name: str, own: Kind, other: Kind) -> bool:
     if isinstance(own, Number) and own.dtype:  # a list times an integer is repeated
-        return name != "mul" and (is_sequence(other) or class_of(other) is range)
+        is_row = is_sequence(other) or class_of(other) is range
+        return is_int_member(other) or (is_row and name != "mul")
     return isinstance(own, Array) or _is_dtype(own)
 
 
