@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # Their text depends only on what a copy has too.
 _SHOWN_AS_COPIED = (
     *(int, float, str, type(None), tuple, list, dict, deque, range),
-    *(enum.Enum, type, np.generic, np.ndarray),
+    *(enum.Enum, np.generic, np.ndarray),
 )
 _SIMPLE_PERCENT = re.compile("%([srd%])")
 
@@ -108,11 +108,11 @@ def format_(value: Given, spec: Given = "", /) -> Given:
     if defines(value, "__format__"):
         return _given_text(value.__format__(spec))
     if _is_inherited(type(value), "__format__"):
-        if spec:
+        if spec != "":
             raise TypeError("this value takes no format: put str() around it")
         return str(value)
     is_simple = type(value) is str or type(value) is bool or _is_integer(value)
-    return str(value) if is_simple and not spec else _shown(format, value, spec)
+    return str(value) if is_simple and spec == "" else _shown(format, value, spec)
 
 
 def _is_integer(value: Given) -> bool:
@@ -165,7 +165,7 @@ def _filled(t: "Translator", template: Value, /, *values: Value, **named: Value)
     return _joined(t, pieces())
 
 
-method("format", str)(Macro("str.format", _filled))
+method("format", str)(Macro("str.format", _filled, takes_unions=True))
 
 
 def _percent(t: "Translator", template: Value, given: Value) -> Value:
