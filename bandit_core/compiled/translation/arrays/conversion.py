@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 _ONLY_NUMBERS = "a compiled array is made of numbers, or of lists or tuples of them: use a list"
 _UNEVEN = "the parts of an array must be numbers, all nested to the same depth"
-# From NumPy 2.1 on, a member of an IntEnum is an int64, and does not take the other's dtype.
-_MEMBERS_ARE_TYPED = (np.zeros(1, np.int8) + enum.IntEnum("Sample", "ONE")(1)).dtype == np.int64
+# Whether NumPy takes a subclass of int as an int64. Some versions give it the other operand's dtype.
+_MEMBERS_ARE_TYPED = (np.zeros(1, np.int8) + type("Subclass", (int,), {})(1)).dtype == np.int64
 
 
 def is_int_member(kind: Kind) -> bool:

@@ -114,6 +114,9 @@ class Bytes:
     def __bytes__(self) -> bytes:
         return self._text.encode("latin-1")
 
+    def __repr__(self) -> str:
+        return repr(bytes(self))
+
     def __len__(self) -> int:
         return len(self._text)
 
