@@ -1,11 +1,23 @@
 """One game as it is played for real, with its chance events and its totals."""
 
+from collections.abc import Hashable
+from typing import NamedTuple
+
 from bandit_core.support import checks
 
 from .game import AnyAction, Game, Rewards
 
 LONGEST_GAME = 1000  # moves, unless the user says otherwise
 _UNUSED_RNG = checks.seeded(0)
+
+
+class RandomStep(NamedTuple):
+    """A move in one of a series of random games."""
+
+    games: int  # that have been begun
+    key: Hashable  # of the state before it
+    move: str
+    totals: Rewards
 
 
 class Match:

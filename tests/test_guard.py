@@ -23,6 +23,7 @@ from games.check import check, check_briefly
 from games.contents import contents_of
 from games.first_use import FirstUse
 from uct import Search
+from uct.search.presets import strongest_settings
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LAST = 16  # right moves in a row, which no random game of the first check makes
@@ -181,6 +182,54 @@ def test_hidden_information_and_many_roots_are_guarded(sabotage):
         Search(InResample(), seed=0).run(LAST, 10)
     with pytest.raises(ValueError, match=rf"first in observe at \[1\].* From {LAST - 1}, .*: up$"):
         Search(InObserve(), seed=0, evaluator=uniform).run_many([1, LAST - 1, 2], 4)
+
+
+@games.compiled
+class Steering:
+    players = 1
+
+    def initial_state(self):
+        return 0
+
+    def player(self, state):
+        return 0
+
+    def is_over(self, state):
+        return state in (3, LAST + 3)
+
+    def sample_action(self, state, rng):
+        return rng.random() + (prize(state) if state == LAST + 2 else 0)
+
+    def step(self, state, action, rng):
+        return state + 1, [action]
+
+
+@games.compiled
+class AtOnce:
+    players = 2
+
+    def initial_state(self):
+        return 0
+
+    def player(self, state):
+        return 0, 1
+
+    def actions(self, state, player):
+        return [] if state in (3, LAST + 3) else [0, 1]
+
+    def step(self, state, actions, rng):
+        return state + 1, [actions[0], prize(state) if state == LAST + 2 else actions[1]]
+
+
+@slow
+@pytest.mark.parametrize(("cls", "player"), [(Steering, None), (AtOnce, 0)])
+def test_drawn_actions_and_simultaneous_moves_are_guarded(sabotage, cls, player):
+    Search(cls(), seed=0).run(LAST, 100, player=player)
+    first_check._checked.clear()
+    sabotage(wrong_prize)
+    search = Search(cls(), seed=0)
+    with pytest.raises(ValueError, match=r"plays differently.*prize"):
+        search.run(LAST, 1, player=player)
 
 
 class WithoutBranch(Ladder):
@@ -453,6 +502,15 @@ def test_the_first_checks_end_in_time_whatever_the_game(sabotage, monkeypatch):
     monkeypatch.setattr("games.first_use.cache", MemoryCache({}))
     monkeypatch.setattr("games.first_use._passed", {})
     assert seconds_of(lambda: FirstUse(SlowGame())) < 2.5
+
+
+def test_best_chooses_the_same_settings_without_the_interpreter(monkeypatch):
+    plain = runpy.run_path(str(EXAMPLES / "pig.py"))["Pig"]
+    game = games.as_game(games.compiled(type("Pig", (plain,), {}))())
+    expected = strongest_settings(games.as_game(plain()), "none", None, {})
+    first_check.checked_program(game)
+    monkeypatch.setattr(games.PythonGame, "advance", None)
+    assert strongest_settings(game, "none", None, {}) == expected
 
 
 HANGING = """

@@ -1,5 +1,8 @@
 """`uct check`: does a user's game or rule keep to the contract?"""
 
+import os
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -37,7 +40,8 @@ def check(
     try:
         report = checker.check(game, games, seed, seconds)
         if not report.fault and (is_compiled(game) or not game.is_trusted):
-            with compiling():
+            # A game that prints would do so at each step of each simulation.
+            with compiling(), Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
                 Search(game, seed=seed).run(game.initial_state(), simulations=1000, seconds=1)
     except CompileError as error:
         refusals = error.refusals

@@ -1,16 +1,18 @@
 """The settings behind `Search.best`. docs/benchmarks.md has the matches that chose them."""
 
+import itertools
 import random
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from bandit_core import PUCT, UCB1, Exp3
 from bandit_core.contextual.rule import ContextualRule
 from bandit_core.support import checks
 from games import Game, PythonGame
+from games.adapters import is_compiled
 from games.adapters.simultaneous import SimultaneousGame
 from games.contents import contents_of
-from games.match import Match
+from games.match import Match, RandomStep
 
 from ..models import BoardModel, ObservationModel, find_model
 from .options import EXCLUDES
@@ -156,16 +158,32 @@ def _is_board_game(game: Game, play: _RandomPlay) -> bool:
 
 
 def _play_at_random(game: Game) -> _RandomPlay:
-    chooser, seen, totals, moves = random.Random(0), set[Hashable](), set[float](), set[str]()
-    match, games, steps = Match(game, 0, _PROBING_STEPS), 1, 0
-    while steps < _PROBING_STEPS and len(seen) <= _MOST_STATES_SEEN:
+    if isinstance(game, PythonGame) and is_compiled(game):
+        from games.adapters.translated.random_play import from_random_play  # it is large
+
+        return from_random_play(game, _PROBING_STEPS, _summary)
+    return _summary(_random_steps(game))
+
+
+def _random_steps(game: Game) -> Iterator[RandomStep]:
+    chooser, match, games = random.Random(0), Match(game, 0, _PROBING_STEPS), 1
+    for steps in itertools.count():
         if not match.goes_on():
             match, games = Match(game, steps, _PROBING_STEPS), games + 1
         if not (actions := game.actions(match.state)):
-            break
-        seen.add(game.key(game.copy(match.state, 0)))
+            return
+        key = game.key(game.copy(match.state, 0))
         match.advance(chooser.choice(actions))
-        totals.update(match.totals)
-        moves.add(match.moves[-1])
-        steps += 1
+        yield RandomStep(games, key, match.moves[-1], match.totals)
+
+
+def _summary(played: Iterator[RandomStep]) -> _RandomPlay:
+    seen, totals, moves, games, steps = set[Hashable](), set[float](), set[str](), 1, 0
+    for step in itertools.islice(played, _PROBING_STEPS):
+        seen.add(step.key)
+        totals.update(step.totals)
+        moves.add(step.move)
+        games, steps = step.games, steps + 1
+        if len(seen) > _MOST_STATES_SEEN:
+            break
     return _RandomPlay(steps == _PROBING_STEPS, totals, moves, steps / games)

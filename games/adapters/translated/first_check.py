@@ -105,7 +105,9 @@ def compare_at_random(game: PythonGame, program: Program) -> None:
                 return
 
     with remembering_differences(program), rehearsal:
-        ends_within(COMPARING_SECONDS, play)
+        if not ends_within(COMPARING_SECONDS, play):
+            record = record_of(program)  # the call that was cut short may be the slowest by far
+            record.call_seconds = max(record.call_seconds, COMPARING_SECONDS / (steps + 1))
 
 
 def _steps(line: Comparison, chooser: random.Random) -> Iterator[None]:

@@ -6,6 +6,7 @@ printed. Other threads go on with the originals.
 
 import contextlib
 import copy
+import io
 import sys
 import threading
 from collections import defaultdict, deque
@@ -30,8 +31,12 @@ _CONTAINERS = (list, deque, dict)
 _changing = threading.RLock()
 
 
+# What a thread may ask for. Each includes the one before.
+_ORIGINALS, _SILENCE, _STAND_INS = range(3)
+
+
 class _Thread(threading.local):
-    has_stand_ins = False
+    wants = _ORIGINALS
 
 
 _thread = _Thread()
@@ -63,7 +68,9 @@ class _Either:
 
 
 def _chosen(either: _Either) -> AnyState:
-    return object.__getattribute__(either, "both")[_thread.has_stand_ins]
+    original, stand_in = object.__getattribute__(either, "both")
+    least = _SILENCE if type(stand_in) is _Silence else _STAND_INS
+    return stand_in if _thread.wants >= least else original
 
 
 def _stand_in_within(value: object) -> object:
@@ -75,12 +82,9 @@ def _stand_in_within(value: object) -> object:
 STAND_INS.append(_stand_in_within)
 
 
-class _Silence:
+class _Silence(io.TextIOBase):
     def write(self, text: str) -> int:
         return len(text)
-
-    def flush(self) -> None:
-        pass
 
 
 _STREAMS: list[_Place] = [(vars(sys), name, _Silence()) for name in ("stdout", "stderr")]
@@ -93,7 +97,7 @@ class Rehearsal:
         self._real, self._program = game, program
         self._digest, self._has_generators = "", False
         self._generators: Generators | None = None
-        self._undone: list[tuple[bool, list[_Place]]] = []
+        self._undone: list[tuple[int, list[_Place]]] = []
         #: Its `new_rng(seed)` starts all draws afresh, and its first states hold stand-ins.
         self.game = copy.copy(game)
         self.game._set(new_rng=_new_rng, dealt_state=self._dealt_state)
@@ -106,20 +110,20 @@ class Rehearsal:
             places = _places(self._program, self._real.users_rules)
             self._digest, self._has_generators = self._program.digest, bool(places)
         _changing.acquire()
-        self._undone.append((_thread.has_stand_ins, changed := []))
+        self._undone.append((_thread.wants, changed := []))
         try:
             for owner, key, stand_in in _STREAMS + places:
                 if (original := _get(owner, key)) is not None and type(original) is not _Either:
                     changed.append((owner, key, original))
                     _put(owner, key, _Either(original, stand_in))
-            _thread.has_stand_ins = True
+            _thread.wants = _STAND_INS
         except BaseException:
             self.__exit__()
             raise
         return self.game
 
     def __exit__(self, *error: object) -> None:
-        _thread.has_stand_ins, changed = self._undone.pop()
+        _thread.wants, changed = self._undone.pop()
         try:
             for owner, key, original in changed:
                 if type(_get(owner, key)) is _Either:  # else another thread has set it since
@@ -129,13 +133,13 @@ class Rehearsal:
 
     def _dealt_state(self, rng: AnyRandom) -> AnyState:
         """`initial_state` is not compiled, so it needs the real generators."""
-        had_stand_ins, _thread.has_stand_ins = _thread.has_stand_ins, False
+        wanted, _thread.wants = _thread.wants, _SILENCE
         try:
             self._generators = self._generators or Generators(self._real.users_rules)
             with self._generators.borrowed():
                 return with_stand_ins(self._real.dealt_state(default_rng(stream().item())))
         finally:
-            _thread.has_stand_ins = had_stand_ins
+            _thread.wants = wanted
 
 
 def _new_rng(seed: int | None) -> Generator:

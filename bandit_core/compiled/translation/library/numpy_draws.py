@@ -1,5 +1,6 @@
 """NumPy's two kinds of generator. The `rng` of a compiled game is the newer kind."""
 
+import enum
 import math
 from collections import deque
 from typing import TYPE_CHECKING
@@ -81,7 +82,9 @@ class _NumPy(StandIn):
             return _taken(self, a, places)
         if size is not None or isinstance(a[places], _NUMERIC):
             return _taken(self, np.array(a), places)
-        return a[places]
+        if isinstance(item := a[places], enum.Enum) and isinstance(item, str):
+            raise Unsupported("NumPy would turn these members into text: use random.choice")
+        return item
 
 
 class Generator(_NumPy, original=np.random.Generator):
