@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _ONLY_NUMBERS = "a compiled array is made of numbers, or of lists or tuples of them: use a list"
 _UNEVEN = "the parts of an array must be numbers, all nested to the same depth"
-# Whether NumPy takes a subclass of int as an int64. Some versions give it the other operand's dtype.
+# Whether NumPy takes a subclass of int as an int64. Early versions take it as an int.
 _MEMBERS_ARE_TYPED = (np.zeros(1, np.int8) + type("Subclass", (int,), {})(1)).dtype == np.int64
 
 
