@@ -1,5 +1,6 @@
 """Reading and assigning by index: integers and slices, which give views, and arrays of places."""
 
+import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -340,6 +341,14 @@ def _check_mask(view: View, mask: View, value: Value) -> None:
     fail_if(t, either(t, is_shifted, _shares(view, value)), LimitError, cause)
 
 
+@functools.cache
+def _copies_indices() -> bool:
+    """Whether NumPy reads an array of places before it changes that very array. 2.0 does not."""
+    places = np.array([1, 2, 1])
+    places[places] = 0
+    return not places[2]
+
+
 def _may_overtake(choice: _Choice, value: Value) -> str:
     """NumPy does not copy a vector first if it runs the same way as its place, by other steps."""
     t, rest = choice.rest.t, choice.rest
@@ -356,6 +365,9 @@ def set_item(t: "Translator", array: Value, index: Value, value: Value) -> None:
     def emit(*parts: Value) -> Value:
         is_one_mask = len(parts) == 1 and _is_mask(parts[0]) and _axes_taken(parts[0]) == view.rank
         choice = _choice(view, parts)
+        if not is_one_mask and not _copies_indices():
+            cause = "the index is a view of the array that changes: use copy()"
+            fail_if(t, either(t, *(_shares(view, part) for part in parts)), LimitError, cause)
 
         def assign(value: Value) -> None:
             if is_one_mask:
