@@ -140,7 +140,7 @@ def case_sums(n):
 
 
 def case_logarithms(n):
-    return math.log(n), math.log2(n), math.log10(n), math.sqrt(n), math.log(10, n)
+    return math.log(n), math.log2(n), math.log10(n), math.log1p(n), math.sqrt(n), math.log(10, n)
 
 
 def case_exponentials(n):

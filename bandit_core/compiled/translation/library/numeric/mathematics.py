@@ -92,7 +92,8 @@ def _within_domain(function: Given) -> Callable[[Given], Given]:
     return checked
 
 
-for _name in ("sqrt", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "tanh"):
+_TRIGONOMETRY = "sin", "cos", "tan", "asin", "acos", "atan", "tanh"
+for _name in ("sqrt", "log2", "log10", "log1p", *_TRIGONOMETRY):
     replaces(getattr(math, _name))(_within_domain(c_function(_name)))
 _natural_log = _within_domain(_log)
 
