@@ -16,7 +16,7 @@ class RandomStep(NamedTuple):
 
     games: int  # that have been begun
     key: Hashable  # of the state before it
-    move: str
+    move: Hashable
     totals: Rewards
 
 

@@ -213,7 +213,8 @@ def test_a_generator_in_the_state_cannot_be_foreseen_and_none_is_advanced():
 
     before, places = states(), (game.own, game.of_class, table.dice, randint, random.shuffle)
     assert check(game, games=5, seed=0).fault is None
-    result = Search.best(game, seed=0).run(table, 3000)
+    Search.best(game)
+    result = Search(game, seed=0, solver=True).run(table, 3000)
     assert (result.action, result.proven) == ("pass", False)
     assert all(move.mean < 0.25 for move in result.moves[1:])
     assert states() == before

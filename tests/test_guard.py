@@ -156,7 +156,7 @@ def test_a_difference_in_a_rare_branch_names_its_line_values_and_moves_and_stays
     [
         (InPlayout, {}, "the rewards"),
         pytest.param(InPlayout, {"informed": True}, "the rewards", marks=slow),
-        (InEvaluate, {"informed": True}, "evaluate"),
+        pytest.param(InEvaluate, {"informed": True}, "evaluate", marks=slow),
         (InKey, {}, "key"),
         pytest.param(InPriors, {"priors": 1}, "priors", marks=slow),
         pytest.param(InOutcomes, {"solver": True}, "an outcome's rewards", marks=slow),
@@ -391,6 +391,24 @@ def test_equal_states_share_a_node_whatever_the_order_of_their_sets():
     assert len({node.children["8"].visits for node in nodes}) == 1
     for cards in (0, 8, 16), (16, 8, 0):
         assert search.run(frozenset(cards), 100).action == 8
+
+
+UP, DOWN = Link(1, None), Link(0, None)
+
+
+def test_a_line_is_named_by_the_games_own_objects():
+    class Objects(Ladder):
+        def actions(self, state):
+            return [DOWN, UP] if 0 <= state < 3 else []
+
+        def step(self, state, action, rng):
+            return (state + 1, [1]) if action.value else (-1, [0])
+
+        def move_name(self, action):
+            return {UP: "up", DOWN: "down"}[action]
+
+    result = Search(Objects(), seed=0).run(0, 200)
+    assert result.action is UP and result.line == ("up",) * 3
 
 
 class Pile:

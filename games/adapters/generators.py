@@ -2,6 +2,7 @@
 
 import contextlib
 import enum
+import math
 import pickle
 import random
 import sys
@@ -19,6 +20,11 @@ from .hidden_chance import SOURCES
 from .marking import is_compiled
 from .plain import PythonGame
 
+#: A game's tables may be huge, and the search for its generators must still be brief.
+MOST_PARTS = 50_000
+_CONTAINERS = (list, tuple, deque, dict)
+_Link = tuple[AnyState, AnyState, AnyState]
+
 
 def parts_of(value: AnyState) -> Iterable[tuple[AnyState, AnyState]]:
     """What a container or an object of the user's holds, each with its index, key or name."""
@@ -30,11 +36,17 @@ def parts_of(value: AnyState) -> Iterable[tuple[AnyState, AnyState]]:
     return () if is_closed else fields_of(value).items()
 
 
-def links_from(roots: Iterable[AnyState]) -> Iterator[tuple[AnyState, AnyState, AnyState]]:
-    """The holder, the key and the part, for each object that can be reached from `roots`."""
+def links_from(roots: Iterable[AnyState], most_parts: float = math.inf) -> Iterator[_Link]:
+    """For each object that can be reached from `roots`, nearest first: its holder, key and self.
+
+    It leaves out a holder whose parts would bring their number over `most_parts`.
+    """
     waiting = list(roots)
     seen = set(map(id, waiting))
     for holder in waiting:
+        if (size := len(holder) if isinstance(holder, _CONTAINERS) else 1) > most_parts:
+            continue
+        most_parts -= size
         for key, part in parts_of(holder):
             if not is_scalar(part):
                 yield holder, key, part
@@ -49,7 +61,11 @@ class Generators:
     def __init__(self, rules: AnyRules) -> None:
         classes = type(rules).__mro__[:-1]
         modules = [sys.modules[cls.__module__] for cls in classes if cls.__module__ in sys.modules]
-        held = [random.random, np.random.rand, *(part for _, _, part in links_from([rules]))]
+        held = [
+            random.random,
+            np.random.rand,
+            *(part for _, _, part in links_from([rules], MOST_PARTS)),
+        ]
         held += [value for owner in (*classes, *modules) for value in list(vars(owner).values())]
         owners = (getattr(each, "__self__", None) if callable(each) else each for each in held)
         self._sources = {

@@ -49,9 +49,7 @@ def check(
         fault = report.fault and report.fault._asdict()
         print_json(report._asdict() | {"fault": fault, "refusals": refusals})
     elif refusals:
-        for refusal in refusals:
-            print(printable(f"{refusal[0].upper()}{refusal[1:]}"))
-        print(f"{len(refusals):,} {'lines' if refusals[1:] else 'line'} to change.")
+        print("\n\n".join(printable(each[0].upper() + each[1:]) for each in refusals))
     elif report.fault:
         kind, detail, moves = report.fault
         more = f"; and {len(moves) - _MOVES_SHOWN:,} more" if moves[_MOVES_SHOWN:] else ""

@@ -54,7 +54,7 @@ _OBSERVED_BOARD_GAME: Settings = {"policy": PUCT(c=0.7), "informed": True}  # RA
 class _RandomPlay(NamedTuple):
     has_few_states: bool  # it keeps meeting the same ones
     totals: set[float]  # that the players have reached
-    moves: set[str]
+    moves: set[Hashable]
     steps_a_game: float
 
 
@@ -178,7 +178,7 @@ def _random_steps(game: Game) -> Iterator[RandomStep]:
 
 
 def _summary(played: Iterator[RandomStep]) -> _RandomPlay:
-    seen, totals, moves, games, steps = set[Hashable](), set[float](), set[str](), 1, 0
+    seen, totals, moves, games, steps = set[Hashable](), set[float](), set[Hashable](), 1, 0
     for step in itertools.islice(played, _PROBING_STEPS):
         seen.add(step.key)
         totals.update(step.totals)

@@ -1,11 +1,11 @@
 """The adapter of a compiled plain game."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bandit_core.compiled.translation.kinds import Unsupported
 from bandit_core.support import checks
 
 from ...contents import is_immutable
@@ -15,6 +15,7 @@ from ..hidden import root_for
 from ..plain import PythonGame
 from . import entries
 from .comparison import PlaysDifferently, actions_as_compiled, complaint
+from .differences import difference
 from .first_check import SPARE_BYTES, checked_program
 from .game import SALTS, SamplingGame, State, TranslatedGame, action_seed
 from .guard import Guard
@@ -115,35 +116,42 @@ class TranslatedAdapter(Adapter):
         return [self._actions[place] for place in actions]
 
     def own_actions(self, line: Sequence[int]) -> list[AnyAction]:
-        """The user's action for the first edge of a line from the root, and copies of the others'
-        as far as another throw of the dice goes.
-        """
-        found = self.root_actions(list(line[:1]))
+        """The user's actions for a line from the root, as far as another throw of the dice goes."""
+        first, found = self.root_actions(list(line[:1])), list[AnyAction]()
         if line[1:] and self._machine.is_current():
-            with self._guard.rehearsal:  # so that nothing is printed
-                found += self._later_actions(line)
+            # Those dice may also lead to an error, which is no reason to give no result.
+            with self._guard.rehearsal as game, contextlib.suppress(Exception):
+                copies = list(self._copies_of_actions(line))
+                is_plain = game.samples_actions or all(map(is_immutable, copies))
+                found += copies if is_plain else self._originals(game, copies)
             self._guard.forget()
-        return found
+        return first + found[1:]
 
-    def _later_actions(self, line: Sequence[int]) -> list[AnyAction]:
-        machine, found = self._machine, []
+    def _copies_of_actions(self, line: Sequence[int]) -> Iterator[AnyAction]:
+        machine, salt = self._machine, self._salt.item()
         machine.restart()
-        for number, place in enumerate(line):
+        for number, edge in enumerate(line):
             position = machine.reached()
             if position[1] and self._game.samples_actions:
-                machine.call(
-                    entries.SAMPLE, position[0], word=action_seed(self._salt.item(), place)
-                )
-                position, place = machine.reached(), 0
-            if place >= position[1]:
-                break
-            try:
-                found += [machine.action(position, place)] if number else []
-            except Unsupported:
-                break
+                machine.call(entries.SAMPLE, position[0], word=action_seed(salt, edge))
+                position, edge = machine.reached(), 0
+            if edge >= position[1]:
+                return
+            yield machine.action(position, edge)
             if number + 1 < len(line):
-                machine.call(entries.STEP, position[0], place, self._paid, number)
-        return found
+                machine.call(entries.STEP, position[0], edge, self._paid, number)
+
+    def _originals(self, game: PythonGame, copies: list[AnyAction]) -> Iterator[AnyAction]:
+        """`move_name` may know an object by its identity, so the interpreter plays the line too."""
+
+        def like(twin: AnyAction, state: AnyState) -> AnyAction:
+            return next(each for each in game.actions(state) if not difference(each, twin))
+
+        state = with_stand_ins(self._state)
+        for number, twin in enumerate(copies):
+            yield like(twin, state)
+            state = game.copy(state, 1)  # so that the step leaves that action as it is
+            state = game.advance(state, like(twin, state), rng_at(number))[0]
 
     def _use_present_code(self, seed: int) -> None:
         self._guard.use(checked_program(self._game))

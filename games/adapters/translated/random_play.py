@@ -60,7 +60,8 @@ def _steps(game: PythonGame, machine: Machine, longest_game: int) -> Iterator[Ra
                 break
             machine.call(entries.KEY, position[0])
             key, place = machine.space.item(entries.ANSWER), chooser.randrange(position[1])
-            move, paid = game.move_name(machine.action(position, place)), np.zeros(game.players)
+            move, paid = np.full(1, place, np.uint16), np.zeros(game.players)
+            machine.call(entries.ACTION_KEYS, position[0], 1, move)
             machine.call(entries.STEP, position[0], place, paid, chooser.getrandbits(63))
             totals = with_rewards(game, totals, tuple(paid.tolist()), turn)
-            yield RandomStep(number, key, move, totals)
+            yield RandomStep(number, key, move.item(), totals)

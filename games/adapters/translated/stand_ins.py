@@ -23,7 +23,7 @@ from bandit_core.support import checks
 
 from ...contents import contents_of, fields_of
 from ...game import AnyRandom, AnyRules, AnyState
-from ..generators import Generators, links_from, parts_of
+from ..generators import MOST_PARTS, Generators, links_from, parts_of
 from ..plain import PythonGame
 
 _Place = tuple[AnyState, AnyState, AnyState]  # an owner, a key or a name in it, and the stand-in
@@ -188,9 +188,8 @@ def with_stand_ins(state: AnyState) -> AnyState:
 def _places(program: Program, rules: AnyRules) -> list[_Place]:
     """Where the code has read a generator, and where the game and its constants now hold one."""
     places = [(_definer(owner, name), name, found) for owner, name, found in program.stand_ins]
-    for holder, key, part in links_from(
-        [rules, *getattr(program, "readings_of", lambda _: ())(rules)]
-    ):
+    constants = [rules, *getattr(program, "readings_of", lambda _: ())(rules)]
+    for holder, key, part in links_from(constants, MOST_PARTS):
         if (found := stand_in_for(part)) is not None and not isinstance(holder, tuple):
             places.append((holder, key, found))
     return places
