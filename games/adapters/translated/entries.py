@@ -28,7 +28,8 @@ MOST_ACTIONS, SEEN, FLOOR = range(FIRST_FREE + 4, FIRST_FREE + 7)
 PLAYOUT, LIMIT, OUTCOMES = range(FIRST_FREE + 7, FIRST_FREE + 10)
 # The calls in a simulation's log, the words that marks take up, and a random word.
 LOGGED, MARKED_WORDS, WORD = range(FIRST_FREE + 10, FIRST_FREE + 13)
-_PLACES = 0xFFFF
+# The bits of a rank that hold an action's place, and those that hold its digest.
+_PLACES, _DIGESTS, _BUCKETS, _BUCKET_SHIFT = 2**16 - 1, 2**62 - 2**16, 32, 57
 GARBAGE_BYTES = 2**17  # so that a playout stays in the processor's cache
 
 
@@ -40,7 +41,9 @@ class Original:
 
 
 class Position:
-    original = 0  # for a root, the address of the `Original` of which it is a copy
+    # A root has the address of the `Original` of which it is a copy, and may keep its `_order`.
+    original = 0
+    places: list[int] | None = None
 
     def __init__(self, state: AnyState, actions: list[AnyAction]) -> None:
         self.state, self.actions = state, actions
@@ -89,7 +92,7 @@ def _is_ordered(rules: AnyRules) -> bool:
 
 def _ranks(position: Position) -> list[int]:
     """For each action its digest, with its place in the lowest bits."""
-    return [digest(0, each) & ~_PLACES | place for place, each in enumerate(position.actions)]
+    return [digest(0, each) & _DIGESTS | place for place, each in enumerate(position.actions)]
 
 
 def _order(rules: AnyRules, position: Position) -> list[int]:
@@ -100,22 +103,17 @@ def _order(rules: AnyRules, position: Position) -> list[int]:
 
 
 def _place(rules: AnyRules, position: Position, edge: int) -> int:
-    """The same for one edge, by Hoare's selection, which is quicker than sorting."""
+    """The same for one edge. Digests spread evenly, so only those of one bucket need sorting."""
     if not _is_ordered(rules):
         return edge
-    ranks = _ranks(position)
-    low, high = 0, len(ranks) - 1
-    while low < high:
-        pivot, split = ranks[high], low
-        for place in range(low, high + 1):
-            rank = ranks[place]
-            ranks[place], ranks[split] = ranks[split], rank
-            split += rank < pivot
-        # The pivot came last, so it is now at `split`.
-        if edge == split:
-            break
-        low, high = (split + 1, high) if edge > split else (low, split - 1)
-    return ranks[edge] & _PLACES
+    if (places := position.places) is not None:
+        return places[edge]
+    ranks, sizes, bucket = _ranks(position), [0] * _BUCKETS, 0
+    for rank in ranks:
+        sizes[rank >> _BUCKET_SHIFT] += 1
+    while edge >= sizes[bucket]:
+        edge, bucket = edge - sizes[bucket], bucket + 1
+    return sorted([rank for rank in ranks if rank >> _BUCKET_SHIFT == bucket])[edge] & _PLACES
 
 
 def _report(rules: AnyRules, position: Position) -> None:
@@ -175,6 +173,8 @@ def start(rules: AnyRules, rng: AnyRandom, root: int, original: int, array: int)
     # Even where `step` makes a new state, `actions` may try a move and take it back.
     position = _position(rules, rules.copy(state) if hasattr(rules, "copy") else cloned(state))
     position.original = address
+    if _is_ordered(rules) and not root:
+        position.places = _order(rules, position)
     _report(rules, position)
 
 
