@@ -43,7 +43,7 @@ class Original:
 class Position:
     # A root has the address of the `Original` of which it is a copy, and may keep its `_order`.
     original = 0
-    places: list[int] | None = None
+    places: list[int] | int = 0
 
     def __init__(self, state: AnyState, actions: list[AnyAction]) -> None:
         self.state, self.actions = state, actions
@@ -106,7 +106,7 @@ def _place(rules: AnyRules, position: Position, edge: int) -> int:
     """The same for one edge. Digests spread evenly, so only those of one bucket need sorting."""
     if not _is_ordered(rules):
         return edge
-    if (places := position.places) is not None:
+    if isinstance(places := position.places, list):
         return places[edge]
     ranks, sizes, bucket = _ranks(position), [0] * _BUCKETS, 0
     for rank in ranks:
