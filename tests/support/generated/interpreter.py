@@ -1,6 +1,6 @@
 """Runs a program in the interpreter, and stops one that takes too long or grows too large."""
 
-import collections
+import collections.abc
 import contextlib
 import sys
 import types
@@ -12,10 +12,11 @@ import psutil
 INPUTS = (-7, -2, -1, 0, 1, 2, 3, 6, 41)
 _MOST_LINES, _MOST_ITEMS, _MOST_BITS = 5_000, 300, 1_000
 _MOST_BYTES = 2**27
+_WITHOUT_A_VALUE = (collections.abc.Iterator, types.FunctionType, types.MethodType)
 _SIZED = (str, list, tuple, dict, set, collections.deque)
 
 
-class _TooLarge(BaseException):
+class _Unusable(BaseException):
     """It is no Exception, so that the program's own `except` clauses let it pass."""
 
 
@@ -64,19 +65,22 @@ def _error_of(function, n):
         if frame.f_code.co_filename != "<generated>":
             return None
         if (lines := lines + 1) > _MOST_LINES or any(map(_is_too_large, frame.f_locals.values())):
-            raise _TooLarge
+            raise _Unusable
         return trace
 
     previous = sys.gettrace()
     sys.settrace(trace)
     try:
-        function(n)
+        result = function(n)
     except (MemoryError, RecursionError):
-        raise _TooLarge from None
+        raise _Unusable from None
     except Exception as error:
         return error
     finally:
         sys.settrace(previous)
+    for part in result if type(result) is tuple else [result]:
+        if _is_too_large(part) or isinstance(part, _WITHOUT_A_VALUE):
+            raise _Unusable
     return None
 
 
@@ -85,7 +89,7 @@ def errors_of(source):
     try:
         with _limited_memory(), imported(source, "<generated>") as module:
             errors = [_error_of(module.program, n) for n in INPUTS]
-    except (_TooLarge, Exception):
+    except (_Unusable, Exception):
         return None
     if any(type(error) is NameError and "free variable" not in str(error) for error in errors):
         return None
