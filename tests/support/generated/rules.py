@@ -9,6 +9,9 @@
 | `block` | statements |
 | `?min;max` | one of those texts |
 | `@float` | one of `grammar.LITERALS` |
+
+A rule that ends in `# seldom` is drawn less often. That is for what the translator refuses, since a
+refusal leaves the rest of a program untried.
 """
 
 import re
@@ -36,9 +39,11 @@ class Rule(NamedTuple):
     variables: list[Variable]
     #: The types of all its holes, but for the new variables.
     patterns: list[tuple]
+    weight: float
 
 
 def _rule(topic, result, text):
+    text, seldom, _ = text.partition("  # seldom")
     parts, variables, patterns = _HOLE.split(text), [], []
     for place in range(1, len(parts), 2):
         if found := _DECLARATION.fullmatch(parts[place]):
@@ -50,7 +55,7 @@ def _rule(topic, result, text):
         name = hole.partition(" with ")[0]
         if name[0] not in "?@" and name != "block" and name not in labels:
             patterns.append(parsed(name))
-    return Rule(topic, result, parts, variables, patterns)
+    return Rule(topic, result, parts, variables, patterns, 0.05 if seldom else 1)
 
 
 def expressions(topic, text):

@@ -90,8 +90,8 @@ class Writer:
 
     def _weight(self, rule):
         if rule.topic == "syntax":
-            return 0.3
-        return 1 if rule.topic in self.topics else 0.01
+            return 0.3 * rule.weight
+        return (1 if rule.topic in self.topics else 0.01) * rule.weight
 
     def _block(self, scope, count, may_nest):
         """Statements, whose new variables are added to `scope`."""

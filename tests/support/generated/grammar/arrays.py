@@ -82,15 +82,17 @@ vector[I]
     np.clip(`vector[I]`, 1, `small`)
 matrix[D]
     `matrix[D]``?.T;.copy();[::-1];[:, ::-1];.transpose();.swapaxes(0, 1);[[1, 2, 0]]`
-    `matrix[D]` `?+;*;@` `matrix[D]`
+    `matrix[D]` `?+;*` `matrix[D]`
     `matrix[D]` `?+;*` `vector[D]``?;[:, None]`
-    np.`?fliplr;flipud;flip;rot90;transpose;triu;tril;sort;zeros_like`(`matrix[D]`)
+    np.`?fliplr;flipud;flip;rot90;transpose;sort;zeros_like`(`matrix[D]`)
     np.rot90(`matrix[D]`, `int`)
     np.`?flip;sort`(`matrix[D]`, `@axis`)
     np.roll(`matrix[D]`, `int`, `@axis`)
     np.`?stack;array;vstack;column_stack`([`vector[D]`, `vector[D]`, `vector[D]`])
     np.diag(`vector[D]`)
-    np.outer(`vector[D]`, `vector[D]`)
+    np.outer(`vector[D]`, `vector[D]`)  # seldom
+    np.`?triu;tril`(`matrix[D]`)  # seldom
+    `matrix[D]` @ `matrix[D]`  # seldom
     `matrix[E]`.astype(`D`)
 vector[bool_]
     `vector[D]` `@compare` `N`
@@ -115,6 +117,12 @@ array
     `N` `?+;-;*;/` `array`
     `array`.`?ravel();flatten();T;reshape(-1);reshape(1, -1);squeeze();cumsum();cumsum(axis=0)`
     np.`?sign;abs;sqrt;exp;floor;square;unique;diff;argwhere;flatnonzero;round;negative`(`array`)
+    np.`?multiply;divide;floor_divide;mod;power;equal;less;greater_equal`(`array`, `N`)
+    np.`?bitwise_and;bitwise_xor;left_shift;right_shift;matmul`(`matrix[I]`, `vector[I]`)
+    np.`?logical_not;positive;ascontiguousarray`(`array`)
+    np.full_like(`array`, `N`)
+    np.moveaxis(`array`, 0, -1)
+    np.dstack([`matrix[D]`, `matrix[E]`])
     np.argsort(`array`, kind='stable')
     np.`?concatenate;hstack;vstack;stack`((`vector[D]`, `vector[E]`))
     np.`?concatenate;stack`([`matrix[D]`, `matrix[E]`], `@axis`)
@@ -168,6 +176,10 @@ any
     [tuple(each) for each in np.argwhere(`matrix[D]`)]
     list(np.ndenumerate(`matrix[D]`))
     np.unique(`array`, return_counts=True)
+    np.ravel_multi_index((n % 3, `index`), (3, 3))
+    list(np.ndindex(`array`.shape))
+    np.isscalar(`T`)
+    `matrix[D]`.tobytes() == `matrix[E]`.tobytes()
     np.unravel_index(`matrix[D]`.argmax(), (3, 3))
 """
 
@@ -192,7 +204,7 @@ STATEMENTS = """
 - `a: matrix[D]` `?+=;-=;*=;//=;/=;%=` `N`
 - `a: matrix[I]` `?+=;-=;&=;|=;^=` `vector[I]`
 - `a: matrix[D]`.`?fill(n % 3);sort();sort(axis=0)`
-- np.fill_diagonal(`a: matrix[D]`, `small`)
+- np.fill_diagonal(`a: matrix[D]`, `small`)  # seldom
 - `a: vector[D]`[`index`] `?=;+=` `N`
 - `a: vector[D]`[1:] `?=;+=` `a`[:-1]
 - `a: vector[D]` `?+=;*=` `vector[E]`

@@ -90,8 +90,9 @@ float
     float(`N`)
     round(`float`, `?0;1;2;-1`)
     math.`?sqrt;log;log2;log10;log1p`(abs(`N`) + 1)
-    math.`?exp;sin;cos;tanh;atan;fabs`(`float`)
+    math.`?exp;sin;cos;tan;tanh;atan;asin;degrees;fabs`(`float`)
     math.`?hypot;atan2;copysign;fmod;pow`(`N`, `float`)
+    math.dist(`pair[N,int]`, `pair[float,int]`)
     `?sum;math.fsum`(`list[float]`)
 number
     `N` `?+;-;*` `number`
@@ -108,6 +109,7 @@ bool
     `bool` `?&;|;^` `bool`
     math.`?isnan;isinf;isfinite`(`N`)
     math.isclose(`float`, `N``?;, abs_tol=0.5;, rel_tol=0.1`)
+    operator.`?lt;le;ne;ge`(`N`, `number`)
     `float`.is_integer()
     `number` `?is;is not` `?True;False`
     isinstance(`number`, `?int;float;bool;np.integer;np.floating`)

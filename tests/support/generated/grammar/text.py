@@ -32,7 +32,7 @@ str
     `str`.zfill(`small`)
     `@piece`.join(`iterable[str]`)
     ''.join(`?reversed;sorted;list`(`str`))
-    `?str;repr`(`K`)
+    `?str;repr;ascii`(`K`)
     str(`T`)
     `?bin;hex;oct;str`(`big`)
     chr(`?97;48;0x2660` + `small`)
@@ -55,7 +55,7 @@ float
 bool
     `str` `?in;not in` `str`
     `str` `@compare` `str`
-    `str`.`?isdigit;isalpha;isupper;islower;isspace;isalnum;isnumeric`()
+    `str`.`?isdigit;isalpha;isupper;islower;isspace;isalnum;isnumeric;isascii;isdecimal`()
     `str`.`?startswith;endswith`(`?'a';'';('a', 'p');'b', 1`)
 list[str]
     `str`.`?split;rsplit`(`?;',';' ';'a', 1;None, 1`)
