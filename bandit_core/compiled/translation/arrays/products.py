@@ -8,11 +8,10 @@ import numpy as np
 
 from ..emitter import Value
 from ..kinds import Array, Given, Unsupported, number_of
-from ..numbers import as_float, from_float
+from ..numbers import arithmetic, as_float, from_float
 from .casting import converted, number_in
 from .conversion import as_array
 from .delegation import corrected
-from .ufuncs import combined
 from .views import SHAPES_DIFFER, View, allocated, each_offset, each_place
 from .words import Tally, add, compare, fail_if
 
@@ -38,8 +37,8 @@ class Sum:
     def add(self, *factors: Value) -> None:
         t, dtype = self._t, self._dtype
         factors = tuple(converted(t, factor, dtype) for factor in factors)
-        term = functools.reduce(functools.partial(combined, t, "mul"), factors)
-        self._total.set(combined(t, "add", number_in(self._total.get(), dtype), term).word)
+        term = functools.reduce(functools.partial(arithmetic, t, "mul"), factors)
+        self._total.set(arithmetic(t, "add", number_in(self._total.get(), dtype), term).word)
         if dtype[0] == "f":
             for factor in factors:
                 quarters = t.op(f"fmul double {as_float(t, factor)}, 4.0")
@@ -61,7 +60,7 @@ class Sum:
 def pairwise_sum(row: View) -> Value:
     """The sum of a vector of floats, in the order of NumPy's `pairwise_sum`."""
     t, dtype = row.t, row.dtype
-    plus: Callable[[Value, Value], Value] = functools.partial(combined, t, "add")
+    plus: Callable[[Value, Value], Value] = functools.partial(arithmetic, t, "add")
 
     def call(row: View, start: str, count: str) -> Value:
         part = row.seen([count], row.strides, row.offset([start])).value

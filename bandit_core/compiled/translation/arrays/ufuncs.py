@@ -10,8 +10,8 @@ import numpy as np
 from .. import numbers
 from ..emitter import UNKNOWN, LimitError, Value
 from ..kinds import Array, Given, Kind, Number, Static, Unsupported, class_of, number_of, options_of
-from ..numbers import as_float, from_float, is_nonzero, number_kind
-from .casting import assigned, converted, dtype_of, number_in, wrapped
+from ..numbers import arithmetic, as_float, from_float, is_nonzero, number_kind
+from .casting import assigned, converted, dtype_of, number_in
 from .conversion import as_operand, is_int_member, is_sequence
 from .delegation import corrected
 from .views import SHAPES_DIFFER, View, allocated, common_shape, each_offset, fill, votes_among
@@ -34,9 +34,8 @@ OPERATORS: dict[str, np.ufunc] = {
 }
 #: NumPy has its own routines for these on floats, which differ from one processor to another.
 _DELEGATED = (np.exp, np.log, np.log2, np.log10, np.sin, np.cos, np.tanh, np.power)
-_ROUNDING = {np.sqrt: "sqrt", np.floor: "floor", np.ceil: "ceil", np.absolute: "fabs"}
+_ROUNDING: dict[np.ufunc, str] = {np.sqrt: "sqrt", np.floor: "floor", np.ceil: "ceil"}
 _LOGICAL = {np.logical_and: "and", np.logical_or: "or", np.logical_xor: "xor"}
-_WRAPPING = ("add", "sub", "mul", "and_", "or_", "xor")
 _NAMES = {ufunc: name for name, ufunc in OPERATORS.items()}
 _OTHERS = (np.logical_not, np.sign, np.square, np.isnan, np.maximum, np.minimum)
 UFUNCS = list(dict.fromkeys([*_NAMES, *_DELEGATED, *_ROUNDING, *_LOGICAL, *_OTHERS]))
@@ -101,7 +100,7 @@ def is_nan(t: "Translator", number: Value) -> str:
 
 
 def holds(t: "Translator", name: str, first: Value, second: Value) -> str:
-    return is_nonzero(t, numbers.arithmetic(t, name, first, second))
+    return is_nonzero(t, arithmetic(t, name, first, second))
 
 
 def chosen(t: "Translator", condition: str, first: Value, second: Value) -> Value:
@@ -123,37 +122,25 @@ def _gives_second_zero(ufunc: np.ufunc, dtype: str) -> bool:
     return all((np.signbit(ufunc(a, b)) == np.signbit(b)).all() for a, b in pairs)
 
 
-def combined(t: "Translator", name: str, a: Value, b: Value) -> Value:
-    """A binary operator on two elements of one dtype."""
-    kind = number_kind(a)
-    if kind.family is int and name in _WRAPPING:
-        return wrapped(t, t.compute(name.rstrip("_"), a.word, b.word), kind.dtype)
-    return numbers.arithmetic(t, name, a, b)
-
-
 def _of_one(t: "Translator", ufunc: np.ufunc, a: Value) -> Value:
     kind = number_kind(a)
     zero = number_in("0", kind.dtype)
     if ufunc is np.isnan:
         return t.boolean(is_nan(t, a), number_of(bool))
-    if ufunc is np.logical_not or (ufunc is np.invert and kind.family is bool):
+    if ufunc is np.logical_not:
         return t.boolean(t.negated(is_nonzero(t, a)), number_of(bool))
-    if ufunc is np.invert:
-        return wrapped(t, t.compute("xor", a.word, -1), kind.dtype)
+    if ufunc in _NAMES:
+        is_flipped = ufunc is np.invert and kind.family is bool
+        return _of_one(t, np.logical_not, a) if is_flipped else numbers.unary(t, _NAMES[ufunc], a)
     if ufunc is np.square:
-        return combined(t, "mul", a, a)
+        return arithmetic(t, "mul", a, a)
     if ufunc is np.sign:
         above, below = (t.boolean(holds(t, name, a, zero)).word for name in ("gt", "lt"))
         sign = converted(t, number_in(t.compute("sub", above, below), "int64"), kind.dtype)
         return chosen(t, is_nan(t, a), a, sign)
-    if kind.family is float and ufunc in (np.negative, *_ROUNDING):
-        number = f"double {as_float(t, a)}"
-        call = f"call double @llvm.{_ROUNDING[ufunc]}.f64({number})" if ufunc in _ROUNDING else ""
-        return from_float(t, t.op(call or f"fneg {number}"), kind)
-    if ufunc is np.negative:
-        return combined(t, "sub", zero, a)
-    if ufunc is np.absolute and kind.dtype[0] == "i":
-        return chosen(t, holds(t, "lt", a, zero), combined(t, "sub", zero, a), a)
+    if kind.family is float:
+        number = t.op(f"call double @llvm.{_ROUNDING[ufunc]}.f64(double {as_float(t, a)})")
+        return from_float(t, number, kind)
     return a
 
 
@@ -162,7 +149,7 @@ def _applied(t: "Translator", ufunc: np.ufunc, function: Given, *given: Value) -
     if ufunc in COMPARISONS.values():
         if all(map(is_weak, given)):
             given = tuple(assigned(t, each, own_dtype(each), LimitError) for each in given)
-        return mapped(t, "bool", functools.partial(numbers.arithmetic, t, _NAMES[ufunc]), given)
+        return mapped(t, "bool", functools.partial(arithmetic, t, _NAMES[ufunc]), given)
     *dtypes, dtype = _dtypes(ufunc, given)
     error = LimitError if ufunc in _LOGICAL or all(map(is_weak, given)) else OverflowError
     pairs = list(zip(given, dtypes, strict=True))
@@ -180,7 +167,7 @@ def _applied(t: "Translator", ufunc: np.ufunc, function: Given, *given: Value) -
             return t.boolean(t.op(f"{_LOGICAL[ufunc]} i1 {truths}"), number_of(bool))
         if ufunc in (np.maximum, np.minimum):
             return extreme(t, "gt" if ufunc is np.maximum else "lt", a, others[0], doubt)
-        return combined(t, _NAMES[ufunc], a, others[0])
+        return arithmetic(t, _NAMES[ufunc], a, others[0])
 
     found = mapped(t, dtype, apply, operands)
     if is_float and ufunc in _DELEGATED:

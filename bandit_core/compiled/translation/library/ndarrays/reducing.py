@@ -12,12 +12,12 @@ from ...arrays.casting import converted, number_in
 from ...arrays.conversion import as_array, as_operand, is_sequence
 from ...arrays.delegation import corrected
 from ...arrays.indexing import diagonal_of
-from ...arrays.ufuncs import combined, holds, is_nan
+from ...arrays.ufuncs import holds, is_nan
 from ...arrays.views import View, allocated, each_offset, each_row
 from ...arrays.words import Tally, both, compare, either, fail_if, pick
 from ...emitter import NONE, Value, integer
 from ...kinds import Given, Number, Unsupported, class_of, number_of
-from ...numbers import as_float, from_float, is_nonzero
+from ...numbers import arithmetic, as_float, from_float, is_nonzero
 from .arguments import FALSE, axes_in, constants, dtype_in, flag, offered, whole
 from .shapes import with_axis
 
@@ -139,7 +139,7 @@ def mean(t: "Translator", a: View, axis: Value = NONE, *, keepdims: Value = FALS
 
 
 def _running(t: "Translator", name: str, tally: Tally, dtype: str, element: Value) -> Value:
-    found = combined(t, name, number_in(tally.get(), dtype), converted(t, element, dtype))
+    found = arithmetic(t, name, number_in(tally.get(), dtype), converted(t, element, dtype))
     tally.set(found.word)
     return found
 
