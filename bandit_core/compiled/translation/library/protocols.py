@@ -24,7 +24,8 @@ LEFT_OUT = object()
 def defines(t: "Translator", value: Value, name: Value) -> Value:
     """Whether the method that a value has under `name` is one that the user wrote."""
     found = objects.member(t, cls := class_of(value.kind), name.known)
-    if not isinstance(found, FunctionType) or found is not getattr(cls, name.known, None):
+    is_used = found is getattr(cls, name.known, None)
+    if not (is_used and isinstance(found, FunctionType)):
         return t.constant(False)
     # A dataclass's `__repr__` is a library's function under the name of the user's module.
     home = sys.modules.get(found.__globals__.get("__name__", ""))

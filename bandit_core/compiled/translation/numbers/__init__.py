@@ -21,10 +21,10 @@ from .conversions import (
     number_kind,
     widened,
 )
-from .floats import c_function, call_c
+from .floats import c_function
 from .hashing import draw_fraction, folded_product, hash_of_number
 from .integers import count_ones, counted, highest_one
-from .operations import arithmetic, binary, result_kind, unary
+from .operations import arithmetic, binary, unary
 
 __all__ = [
     "arithmetic",
@@ -36,7 +36,6 @@ __all__ = [
     "astype",
     "binary",
     "c_function",
-    "call_c",
     "cast",
     "count_ones",
     "counted",
@@ -51,7 +50,6 @@ __all__ = [
     "is_number",
     "is_whole",
     "number_kind",
-    "result_kind",
     "unary",
     "widened",
 ]
