@@ -108,7 +108,7 @@ def translated(function, bits=64, moves=False):
 
     def run(n):
         space[TOP] = space[START]
-        if status := entry(space.ctypes.data, 0, n, 0, 0):
+        if status := entry(space.ctypes.data, space[FIRST_FREE + 1 :].ctypes.data, n, 0, 0):
             program.raise_error(status)
         return program.field(space.item(FIRST_FREE), Box, "value")
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
 from ..whole import InexactError
+from .inference import Inference
 from .kinds import (
     BOOL,
     INT,
@@ -20,7 +21,6 @@ from .kinds import (
     Cell,
     Container,
     Given,
-    Inference,
     Instance,
     Kind,
     Static,
@@ -57,6 +57,7 @@ class Value:
     kind: Kind
     words: tuple[str, ...] = ()
     known: Given = UNKNOWN  # what it is in the interpreter, if that is always the same
+    display: "tuple[Value, ...] | None" = None  # the items of a list that has just been written out
 
     @property
     def word(self) -> str:
@@ -65,6 +66,10 @@ class Value:
 
 def static(value: object) -> Value:
     return Value(Static(value), (), value)
+
+
+def value_of(kind: Kind, words: tuple[str, ...], known: Given = UNKNOWN) -> Value:
+    return static(kind.value) if isinstance(kind, Static) else Value(kind, words, known)
 
 
 def integer(word: str | int) -> Value:
@@ -118,6 +123,7 @@ class Emitter:
             (RuntimeError, "the interpreter has raised an exception"): RAISED,
         }
         self.classes: dict[type, int] = {}
+        self.has_handlers = False
         self._paths: dict[Hashable, int] = {}
         self._loops: dict[int, dict[Name, Binding]] = {}
 
@@ -130,7 +136,9 @@ class Emitter:
         self._numbers, self._visits = itertools.count(), Counter[Hashable]()
         self._defined: dict[Hashable, _Function] = {}
         self._open: dict[Hashable, _Function] = {}
-        self._function, self.block = _Function("", Cell(), []), Block("")
+        self.function, self.block = _Function("", Cell(), []), Block("")
+        #: Where an error leads, with its status, inside a `try`.
+        self.handler: Meeting | None = None
 
     def line_number(self) -> int:
         """The number of the user's line that is being translated."""
@@ -176,6 +184,9 @@ class Emitter:
         opposite = {"true": "false", "false": "true"}.get(condition)
         return opposite or self.op(f"xor i1 {condition}, true")
 
+    def unlikely(self, condition: str) -> str:
+        return self.op(f"call i1 @llvm.expect.i1(i1 {condition}, i1 false)")
+
     def boolean(self, condition: str, kind: Kind = BOOL) -> Value:
         if condition in ("true", "false"):
             return Value(kind, (str(int(condition == "true")),), condition == "true")
@@ -198,7 +209,7 @@ class Emitter:
             self.fail(IndexError, "there is no such item")
         places = [self.compute("add", offset, n) for n in range(size_of(kind))]
         words = tuple(self.load(address, place) for place in places)
-        return static(kind.value) if isinstance(kind, Static) else Value(kind, words)
+        return value_of(kind, words)
 
     def write(self, value: Value, address: str, offset: str | int) -> None:
         for number, word in enumerate(value.words):
@@ -219,10 +230,10 @@ class Emitter:
 
     def slot(self, key: Hashable = None, words: int = 1) -> str:
         """A place on the stack. LLVM turns these into registers."""
-        slots = self._function.slots
+        slots = self.function.slots
         if key is None or key not in slots:
             slots[key] = self.name("%s")
-            self._function.allocations.append(f"{slots[key]} = alloca [{words} x i64]")
+            self.function.allocations.append(f"{slots[key]} = alloca [{words} x i64]")
         return slots[key]
 
     # Errors.
@@ -234,6 +245,7 @@ class Emitter:
             if len(self.classes) == CLASSES - 1:
                 raise Unsupported(f"a game may raise {CLASSES - 1} classes of error: use fewer")
             self.classes[error] = len(self.classes) + 1
+            self.types.changed |= self.has_handlers  # which have not allowed for this class
         return self.classes[error]
 
     def cause_number(self, error: type, cause: str, is_running: bool = False) -> int:
@@ -244,19 +256,49 @@ class Emitter:
             self.causes[error, cause] = (len(self.causes) + 1) * CLASSES + number
         return self.causes[error, cause]
 
+    def status_of(self, error: type, cause: str) -> str:
+        return str(self.line_number() * CAUSES + self.cause_number(error, cause))
+
     def fail(self, error: type, cause: str) -> NoReturn:
-        self.do(f"ret i64 {self.line_number() * CAUSES + self.cause_number(error, cause)}")
+        self.leave(self.status_of(error, cause))
+
+    def leave(self, status: str) -> NoReturn:
+        """Raise the error that has this status."""
+        if self.handler and not (status.isdigit() and int(status) % CLASSES == 0):
+            self.go(self.handler, integer(status))
+        self.do(f"ret i64 {status}")
         self.block = Block("")
         raise Unreachable
 
     def refuse(self, condition: str, error: type, cause: str) -> None:
-        self.give_up(condition, str(self.line_number() * CAUSES + self.cause_number(error, cause)))
+        self.give_up(condition, self.status_of(error, cause))
 
     def give_up(self, condition: str, status: str) -> None:
         failed, passed = self._new_block(), self._new_block()
         self.do(f"br i1 {condition}, label %{failed.label}, label %{passed.label}, {_UNLIKELY}")
-        failed.lines.append(f"ret i64 {status}")
+        self.block = failed
+        with contextlib.suppress(Unreachable):
+            self.leave(status)
         self.block = passed
+
+    @contextlib.contextmanager
+    def handled_by(self, handler: Meeting | None) -> Iterator[None]:
+        outer, self.handler = self.handler, handler
+        try:
+            yield
+        finally:
+            self.handler = outer
+
+    def is_error_of(self, status: str, classes: tuple[type, ...]) -> str:
+        """Whether `except classes` catches the error that has this status."""
+        for cls in classes:
+            self.class_number(cls)
+        self.has_handlers, found = True, "false"
+        for cls, number in self.classes.items():
+            if issubclass(cls, classes):
+                is_it = self.test("eq", self.compute("and", status, CLASSES - 1), number)
+                found = self.op(f"or i1 {found}, {is_it}")
+        return found
 
     def poll(self, work: str | int = 1) -> None:
         """Count `work`, and call the interpreter once there has been some milliseconds of it."""
@@ -329,7 +371,7 @@ class Emitter:
     # Control flow.
 
     def _new_block(self) -> Block:
-        self._function.blocks.append(block := Block(self.name("b")))
+        self.function.blocks.append(block := Block(self.name("b")))
         return block
 
     def meeting(self) -> Meeting:
@@ -369,7 +411,7 @@ class Emitter:
             self.op(f"phi i64 {', '.join(each)}") for each in zip(*arrivals, strict=False)
         )
         is_same = all(value.known is first.known for _, _, value in paths)
-        return Value(kind, words, first.known if is_same else UNKNOWN)
+        return value_of(kind, words, first.known if is_same else UNKNOWN)
 
     def choose(self, condition: str, then: Emit, otherwise: Emit) -> Value:
         if condition in ("true", "false"):
@@ -413,7 +455,7 @@ class Emitter:
     def repeat(self, count: Callable[[], str], body: Callable[[str], object]) -> None:
         """Run `body` for each number below `count`, which is worked out anew each time.
 
-        Its work is counted in advance. So where nothing in memory bounds `count`, `body` must `poll`.
+        Its work is counted in advance. Where memory does not bound `count`, `body` must `poll`.
         """
         slot, done = self.slot(), self.meeting()
         if not ((first := count()).isdigit() and int(first) < _SHORTEST_POLLED):
@@ -433,7 +475,7 @@ class Emitter:
     def trial(self) -> Iterator[None]:
         """Take back all that was written inside, if it raises `Unsupported`."""
         block, lines, variables = self.block, len(self.block.lines), dict(self.variables)
-        blocks = self._function.blocks
+        blocks = self.function.blocks
         count = len(blocks)
         self.do(f"br label %{(start := self._new_block()).label}")
         self.block = start
@@ -459,13 +501,7 @@ class Emitter:
 
         Without a `result`, its kind is inferred, and a recursive call widens the parameters.
         """
-        exact = key, *(argument.kind for argument in arguments)
-        key = key if result is None else exact
-        function = self._open.get(key) or self._defined.get(exact)
-        if function is None:
-            with self.within("function" if result is None else exact[0]):
-                function = self._define(key, arguments, body, result)
-            self._defined[exact] = function
+        key, function = self._function_for(key, arguments, body, result)
         words: list[str] = []
         for cell, argument in zip(function.parameters, arguments, strict=True):
             words += self.convert(argument, self.types.widen(cell, argument.kind)).words
@@ -478,14 +514,39 @@ class Emitter:
             self.poll()
         out, given = self.slot(None, size_of(kind)), "".join(f", i64 {word}" for word in words)
         status = self.op(f"call i64 {function.name}(ptr %space, ptr {out}{given})")
-        self.give_up(self.test("ne", status, 0), status)
         if depth:
             self.store(depth, "%space", DEPTH)
+        self.pass_on(status)
         if kind == NEVER:
             self.fail(RuntimeError, "the translation is wrong")
         places = [self.op(f"getelementptr i64, ptr {out}, i64 {n}") for n in range(size_of(kind))]
         found = tuple(self.op(f"load i64, ptr {place}") for place in places)
-        return static(kind.value) if isinstance(kind, Static) else Value(kind, found)
+        return value_of(kind, found)
+
+    def pass_on(self, status: str) -> None:
+        """Raise a function's error, if it has one. One from the library has no line yet."""
+        line = self.select(self.test("ult", status, CAUSES), self.line_number() * CAUSES, 0)
+        self.give_up(self.test("ne", status, 0), self.compute("add", status, line))
+
+    def address_of(self, key: Hashable, argument: Value, body: Callable[[Value], Value]) -> str:
+        """That of a function which takes one value of this kind, and gives None."""
+        name = self._function_for(key, [argument], body, NONE.kind)[1].name
+        return f"ptrtoint (ptr {name} to i64)"
+
+    def _function_for(
+        self,
+        key: Hashable,
+        arguments: Sequence[Value],
+        body: Callable[..., Value],
+        result: Kind | None,
+    ) -> tuple[Hashable, _Function]:
+        exact = key, *(argument.kind for argument in arguments)
+        key = key if result is None else exact
+        function = self._open.get(key) or self._defined.get(exact)
+        if function is None:
+            with self.within("function" if result is None else exact[0]):
+                function = self._defined[exact] = self._define(key, arguments, body, result)
+        return key, function
 
     def _define(
         self,
@@ -500,10 +561,7 @@ class Emitter:
             cell.root.held = self.types.join(cell.kind, kind)
         for cell in cells[1:]:
             words = tuple(self.name("%p") for _ in range(size_of(cell.kind)))
-            is_static = isinstance(cell.kind, Static)
-            parameters.append(
-                Value(cell.kind, words, vars(cell.kind)["value"] if is_static else UNKNOWN)
-            )
+            parameters.append(value_of(cell.kind, words))
         function = self._open[key] = _Function(self.name("@f"), cells[0], cells[1:])
 
         def emit() -> None:
@@ -526,15 +584,16 @@ class Emitter:
         return function
 
     def write_function(self, head: str, emit: Emit, function: _Function | None = None) -> None:
-        outer = self._function, self.block, self.variables, self.scopes
-        self._function = function = function or _Function("", Cell(), [])
+        outer = self.function, self.block, self.variables, self.scopes, self.handler
+        self.function = function = function or _Function("", Cell(), [])
+        self.handler = None
         self.block, self.variables, self.scopes = self._new_block(), {}, frozenset()
         try:
             with contextlib.suppress(Unreachable):
                 emit()
                 self.do("ret i64 0")
         finally:
-            self._function, self.block, self.variables, self.scopes = outer
+            self.function, self.block, self.variables, self.scopes, self.handler = outer
         function.blocks[0].lines[:0] = function.allocations
         self.text.append(f"define {head} nounwind {{")
         for block in function.blocks:

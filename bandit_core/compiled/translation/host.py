@@ -5,15 +5,16 @@ what is too rare and intricate to translate, such as the formatting of a float.
 import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
-from time import perf_counter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from . import containers
+from .decoding import is_decodable
 from .emitter import CAUSES, NONE, RAISED, Value
-from .kinds import Given, Kind, Record, Static, Unsupported, size_of
-from .memory import END, TOP, number_words
+from .encoding import number_words
+from .kinds import Given, Kind, Record, Static, Unsupported, class_of, size_of
+from .memory import END, TOP
 from .registry import macro_of_unions
 
 if TYPE_CHECKING:
@@ -67,18 +68,11 @@ class Site:
 class Host:
     """The interpreter's side, for one version of the machine code."""
 
-    def __init__(
-        self,
-        t: "Translator",
-        decode: Callable[[list[int], Kind], Given],
-        deadline: Callable[[], float],
-    ) -> None:
-        self._t, self._sites, self._decode, self._deadline = t, list(t.sites), decode, deadline
+    def __init__(self, t: "Translator", decode: Callable[[list[int], Kind], Given]) -> None:
+        self._t, self._sites, self._decode = t, list(t.sites), decode
 
     def __call__(self, site: int, address: int) -> int:
-        """Site 0 only looks at the time. The interpreter looks for Ctrl-C on its way here."""
-        if perf_counter() > self._deadline():
-            raise TimeoutError("compiled code has run out of time")
+        """Site 0 does nothing: the interpreter looks for Ctrl-C on its way here."""
         if not site:
             return 0
         call = self._sites[site - 1]
@@ -116,7 +110,9 @@ def interpreted(
         raise Unsupported("this must always be the same function")
     given = containers.record([*arguments, *keywords.values()])
     assert isinstance(given.kind, Record)
-    t.types.check_decodable(given.kind)
+    for kind in t.types.reached_from(given.kind):
+        if not is_decodable(kind):
+            raise Unsupported(f"a {class_of(kind).__name__} cannot be shown: leave it out")
     result = t.types.outline(cls.known())
     t.sites.append(Site(function.known, given.kind, tuple(keywords), result))
     address = t.op(f"ptrtoint ptr {t.slot(None, 2 + len(given.words))} to i64")

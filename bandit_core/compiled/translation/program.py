@@ -4,12 +4,10 @@ import ctypes
 import functools
 import hashlib
 import logging
-import math
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-import numpy as np
 from llvmlite import binding
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -18,9 +16,13 @@ from .. import cache
 from ..compiler import linked
 from ..errors import CompileError
 from . import host, library
+from .decoding import decode, words_at
 from .emitter import CAUSES, NONE, RAISED, Value, integer, static
-from .kinds import Given, Instance, Unsupported, size_of
-from .memory import DEPTH, RNG, Encoder, decode, words_at
+from .encoding import Encoder
+from .inference import NESTED_TOO_DEEPLY
+from .kinds import Given, Instance, Unsupported
+from .memory import DEPTH, END, LAST, NESTED_WALKS, RNG
+from .names import AlreadyRefused
 from .numbers import index_of
 from .registry import macro
 from .translator import Translator
@@ -49,19 +51,21 @@ class Program:
         texts: dict[str, str],
     ) -> None:
         self.bits, self._entries = bits, entries
-        #: The `perf_counter` time after which a call of the code ends with a TimeoutError.
-        self.deadline = math.inf
         self._translator = Translator(game, given, bits, texts)
         self._types = self._translator.types
         #: The address of each entry, and a name for the code. Both are set by `admit`.
         self.addresses: list[int] = []
         self.digest = self._text = ""
         # They own each version of the code, which another search may still be running.
-        self._linkers: list[tuple[Given, host.Host]] = []
+        self._linkers: list[tuple[Given, object]] = []
+        self._refusal: CompileError | None = None
+        # The addresses of the constants by their `id`, and the constants by their addresses.
+        self._addresses: dict[int, int] = {}
+        self._objects: dict[int, object] = {}
 
     @property
     def has_sets(self) -> bool:
-        """Whether it uses sets, whose order is not the interpreter's."""
+        """Whether it goes through a set, whose order may differ between equal states."""
         return self._types.has_sets
 
     @property
@@ -74,47 +78,42 @@ class Program:
         """Each owner and name under which the code has read what the library stands in for."""
         return list(self._translator.stand_ins.values())
 
+    def readings_of(self, game: object) -> list[Given]:
+        """What the globals and attributes that the code reads are now, for this game."""
+        return self._translator.readings.values_for(game)
+
     def is_for(self, game: object) -> bool:
-        """Whether translating `game` now would give the same code."""
-        return self._translator.readings.hold_for(game)
+        """Whether translating `game` now would give the same code. If so, it now serves `game`."""
+        if is_same := self._translator.readings.hold_for(game):
+            self._types.latest = game
+        return is_same
 
     def admit(self, instance: object) -> None:
         """Translate the game, unless the code can already take all that `instance` holds."""
         with global_compiler_lock:
+            if self._refusal:
+                raise self._refusal
             try:
                 self._types.kind_of(instance, "argument")
-                if self._types.changed or not self._text:
+                while self._types.changed or not self._text:
                     self._text, self.addresses = "", []
                     self._translate()
+                    self._types.kind_of(instance, "argument")  # it may hold the new constants
             except Unsupported as error:
-                raise CompileError(
-                    f"cannot compile {type(self._types.game).__name__}: {error}"
-                ) from None
+                title = type(self._types.game).__name__
+                raise CompileError(f"cannot compile {title}: {error}") from None
 
     def encode(self, instance: object) -> tuple[int, object]:
         """The address of a read-only copy of what has been admitted, and what keeps that alive."""
-        arrays = []
-
-        def store(content: Sequence[int] | bytes) -> int:
-
-            arrays.append(
-                np.frombuffer(content, np.uint8)
-                if isinstance(content, bytes)
-                else np.array(content, np.int64)
-            )
-            return arrays[-1].ctypes.data
-
-        try:
-            return Encoder(self._types, store).words(instance, Instance(type(instance)))[0], arrays
-        except RecursionError:
-            raise CompileError(
-                "a compiled state cannot hold itself: keep an index, not a link back"
-            ) from None
+        self.load()
+        encoder = Encoder(self._types, False, self._addresses)
+        words, _, memory = encoder.in_memory(encoder.words(instance, Instance(type(instance))))
+        return words[0], memory
 
     def field(self, address: int, cls: type, name: str) -> Given:
         """An attribute of the instance at `address`, as an object of the interpreter."""
         _, start, kind = self._types.layout(cls)[0][name]
-        return decode(self._types, words_at(address + 8 * start, size_of(kind)), kind)
+        return decode(self._types, self._objects, words_at(address + 8 * start, kind.size), kind)
 
     def raise_error(self, status: int) -> NoReturn:
         line, number = divmod(status, CAUSES)
@@ -122,11 +121,33 @@ class Program:
             for linker, _ in self._linkers:
                 host.raise_waiting(linker.get_global_value_address("raised"))
         error, cause = next(key for key, own in self._translator.causes.items() if own == number)
-        raise error(
-            f"{list(self._translator.places)[line] or type(self._types.game).__name__}: {cause}"
-        )
+        place = list(self._translator.places)[line] or type(self._types.game).__name__
+        raise error.__new__(error, f"{place}: {cause}")  # a user's `__init__` may want more
 
     def _translate(self) -> None:
+        t = self._translator
+        if not self._settles():
+            raise Unsupported(NESTED_TOO_DEEPLY)
+        if errors := t.errors:
+            t.is_listing = True
+            self._settles()
+            refusals = (
+                f"cannot compile {place}: {why}" for place, why in (errors | t.errors).items()
+            )
+            self._refusal = CompileError(*refusals)
+            raise self._refusal
+        helpers = [line for line in str(t.helpers).split("\n") if not line.startswith("target")]
+        parts = [host.DEFINITIONS, *t.constants.text(), *t.declarations.values(), *helpers, *t.text]
+        self._text = "\n".join(parts)
+        toolchain = (
+            _SPEED_LEVEL,
+            binding.llvm_version_info,
+            cpu_target.target_context.codegen().magic_tuple(),
+        )
+        self.digest = hashlib.sha256(f"{toolchain}{self._text}".encode()).hexdigest()[:24]
+
+    def _settles(self) -> bool:
+        """Make passes until one changes no kind."""
         t, limit = self._translator, sys.getrecursionlimit()
         sys.setrecursionlimit(max(limit, 20_000))  # each nested loop and call takes many frames
         try:
@@ -136,23 +157,10 @@ class Program:
                 for number, entry in enumerate(self._entries):
                     _write_entry(t, number, entry)
                 if not self._types.changed:
-                    break
-            else:
-                raise Unsupported("a tuple is nested more deeply at each move: use a list")
+                    return True
         finally:
             sys.setrecursionlimit(limit)
-        if t.errors:
-            raise CompileError(*(f"cannot compile {error}" for error in dict.fromkeys(t.errors)))
-        helpers = [line for line in str(t.helpers).split("\n") if not line.startswith("target")]
-        self._text = "\n".join(
-            [host.DEFINITIONS, *t.data, *t.declarations.values(), *helpers, *t.text]
-        )
-        toolchain = (
-            _SPEED_LEVEL,
-            binding.llvm_version_info,
-            cpu_target.target_context.codegen().magic_tuple(),
-        )
-        self.digest = hashlib.sha256(f"{toolchain}{self._text}".encode()).hexdigest()[:24]
+        return False
 
     def load(self) -> list[int]:
         """The `addresses`. The cache is keyed by all of LLVM's input, so it cannot be stale."""
@@ -161,30 +169,45 @@ class Program:
                 if not (code := cache.read(name := f"game-{self.digest}")):
                     _log.info("compiling %s", type(self._types.game).__name__)
                     cache.write(name, code := _assemble(self._text))
-                linker, reader = linked(code), functools.partial(decode, self._types)
-                answerer = host.Host(self._translator, reader, lambda: self.deadline)
-                self._linkers.append((linker, answerer))
-                address = linker.get_global_value_address("host")
-                ctypes.c_void_p.from_address(address).value = id(answerer)
-                self.addresses = [
-                    linker.get_function_address(f"entry{n}") for n in range(len(self._entries))
-                ]
+                linker = linked(code)
+                self._linkers.append((linker, self._connect(linker.get_global_value_address)))
+                count = len(self._entries)
+                self.addresses = [linker.get_function_address(f"entry{n}") for n in range(count)]
         return self.addresses
+
+    def _connect(self, address_of: Callable[[str], int]) -> object:
+        """Give new code what it needs of this process. The result must live as long as it does."""
+        constants = self._translator.constants
+        objects = dict(constants.encoder.objects)
+        addresses = dict(zip(objects, words_at(address_of("objects"), len(objects)), strict=True))
+        late = Encoder(self._types, True, addresses)
+        words, more, memory = late.in_memory([w for c in constants.late for w in late.words(*c)])
+        (ctypes.c_int64 * len(words)).from_address(address_of("late"))[:] = words
+        self._addresses, objects = addresses | more, objects | late.objects
+        self._objects = {address: objects[key][0] for key, address in self._addresses.items()}
+        answerer = host.Host(
+            self._translator, functools.partial(decode, self._types, self._objects)
+        )
+        ctypes.c_void_p.from_address(address_of("host")).value = id(answerer)
+        return answerer, memory
 
 
 def _write_entry(t: Translator, number: int, entry: Entry) -> None:
     def emit() -> None:
         t.store("%rng", "%space", RNG)
         t.store(0, "%space", DEPTH)
+        t.store(0, "%space", NESTED_WALKS)
+        t.store(t.load("%space", LAST), "%space", END)
         try:
             with t.within(entry):
                 t.invoke(
                     entry, static(t.types.given), static(_RNG), *map(integer, ("%a", "%b", "%c"))
                 )
         except Unsupported as error:
-            t.errors.append(
-                f"what {type(t.types.game).__name__} gives to {entry.__name__}: {error}"
-            )
+            place = f"what {type(t.types.game).__name__} gives to {entry.__name__}"
+            t.errors.setdefault(place, str(error))
+        except AlreadyRefused:
+            pass
 
     t.write_function(
         f"i64 @entry{number}(ptr noalias %space, i64 %rng, i64 %a, i64 %b, i64 %c)", emit

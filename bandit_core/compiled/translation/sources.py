@@ -2,30 +2,36 @@
 
 import ast
 import dis
-import enum
 import functools
-import pickle
 import warnings
-from collections.abc import Callable, Hashable, Iterator
-from types import CodeType, FunctionType, MethodType, ModuleType
+from collections.abc import Hashable, Iterator
+from types import CodeType, FunctionType
 from typing import TypeAlias
 
-import cloudpickle
-
-from ..origin import is_ours
+from ..origin import is_library, is_ours
 from .files import text_of
-from .kinds import Given, Unsupported
+from .kinds import Unsupported
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 MISSING = object()
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_NAMED = {
+    **{ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg"},
+    **dict.fromkeys((ast.FunctionDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar), "name"),
+}
 _OPERATORS = ("BINARY_OP", "COMPARE_OP", "CONTAINS_OP", "IS_OP")
+
+
+def is_trusted(function: object) -> bool:
+    """Whether it is not the user's, so that it need not be watched for changes."""
+    return is_ours(function) or is_library(function)
 
 
 def file_of(function: FunctionType) -> str:
     file = function.__code__.co_filename
-    is_unpickled = file == "<dynamic-code>"  # cloudpickle has dropped the name
-    return function.__globals__.get("__file__", file) if is_unpickled else file
+    # cloudpickle drops the name, and so does Python for the modules that it starts with.
+    has_no_name = file == "<dynamic-code>" or file.startswith("<frozen ")
+    return function.__globals__.get("__file__", file) if has_no_name else file
 
 
 def _candidates(file: str, texts: dict[str, str]) -> Iterator[str]:
@@ -39,7 +45,7 @@ def definition_of(function: FunctionType, texts: dict[str, str]) -> tuple[Defini
     code = function.__code__
     file = file_of(function)
     for text in _candidates(file, texts):
-        if found := _find(code, code.co_firstlineno, text, is_ours(function)):
+        if found := _find(code, code.co_firstlineno, text, is_trusted(function)):
             return found, _lines(text)
     raise Unsupported(
         f"the source of {function.__name__} is gone or has changed since it was run: "
@@ -60,11 +66,22 @@ def _definitions(text: str) -> dict[int, list[Definition]]:
             tree = ast.parse(text)
     except SyntaxError:
         return found
+    _mangle(tree, "")
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.Lambda):
             first = [*getattr(node, "decorator_list", ()), node][0]
             found.setdefault(first.lineno, []).append(node)
     return found
+
+
+def _mangle(node: ast.AST, owner: str) -> None:
+    """Give private names the name of their class, as Python's compiler does."""
+    if owner and (slot := _NAMED.get(type(node))):
+        name = getattr(node, slot) or ""
+        if name.startswith("__") and not name.endswith("__"):
+            setattr(node, slot, f"_{owner}{name}")
+    for child in ast.iter_child_nodes(node):
+        _mangle(child, node.name.lstrip("_") if isinstance(node, ast.ClassDef) else owner)
 
 
 @functools.lru_cache(maxsize=64)
@@ -87,12 +104,18 @@ def _outline(code: CodeType) -> Hashable:
 def _find(code: CodeType, line: int, text: str, is_trusted: bool) -> Definition | None:
     nodes = _definitions(text).get(line, [])
     if len(nodes) > 1:  # several lambdas on a line
-        places = {(start, column) for start, _, column, _ in code.co_positions()}
+        places = set(code.co_positions())
         bodies = [(node, node.body) for node in nodes if isinstance(node, ast.Lambda)]
-        nodes = [node for node, body in bodies if (body.lineno, body.col_offset) in places] or nodes
+        nodes = [node for node, body in bodies if _span(body) in places]
     if nodes and (is_trusted or (line, _outline(code)) in _outlines(text)):
         return nodes[0]
     return None
+
+
+def _span(node: ast.expr) -> tuple[int | None, ...]:
+    while isinstance(node, ast.IfExp | ast.BoolOp):  # these may have no instruction of their own
+        node = node.body if isinstance(node, ast.IfExp) else node.values[-1]
+    return node.lineno, node.end_lineno, node.col_offset, node.end_col_offset
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -110,10 +133,12 @@ def local_names(node: ast.AST) -> frozenset[str]:
     names, outer = set[str | None](), set[str]()
     for each in own_nodes(node):
         match each:
-            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name):
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name) | ast.FunctionDef(name):
                 names.add(name)
-            case ast.MatchAs(name=captured):
-                names.add(captured)
+            case ast.MatchAs() | ast.MatchStar() | ast.ExceptHandler():
+                names.add(each.name)
+            case ast.alias(name, alias):
+                names.add(alias or name.partition(".")[0])
             case ast.Nonlocal(declared) | ast.Global(declared):
                 outer.update(declared)
             case ast.NamedExpr(target) if not isinstance(node, ast.FunctionDef | ast.Lambda):
@@ -122,42 +147,46 @@ def local_names(node: ast.AST) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=4096)
-def is_generator(node: Definition) -> bool:
+def yields(node: ast.AST) -> bool:
     return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(node))
 
 
-class Readings:
-    """The globals, attributes and code that were read, and whether they are still the same."""
-
-    def __init__(self, game: object) -> None:
-        self._game = game
-        self._found: dict[Hashable, tuple[Callable[[object], object], object, object]] = {}
-
-    def read(self, key: Hashable, reader: Callable[[object], object]) -> Given:
-        """What `reader` gives for the game. It is the same object for as long as this lives."""
-        if key not in self._found:
-            value = reader(self._game)
-            self._found[key] = reader, value, _snapshot(value, self._game)
-        return self._found[key][1]
-
-    def hold_for(self, game: object) -> bool:
-        return type(game) is type(self._game) and all(
-            _snapshot(reader(game), game) == snapshot
-            for reader, _, snapshot in self._found.values()
-        )
+@functools.lru_cache(maxsize=4096)
+def outer_names(node: ast.AST) -> tuple[str, ...] | None:
+    """The names that a closure may read from outside. None if it may also bind one."""
+    inside = list(ast.walk(node))
+    is_expression = isinstance(node, ast.GeneratorExp)
+    if any(isinstance(each, ast.NamedExpr if is_expression else ast.Nonlocal) for each in inside):
+        return None
+    early = set(ast.walk(node.generators[0].iter)) if isinstance(node, ast.GeneratorExp) else ()
+    used = {each.id for each in inside if isinstance(each, ast.Name) and each not in early}
+    return tuple(sorted(used - local_names(node)))
 
 
-def _snapshot(value: object, game: object) -> object:
-    if value is game:
-        return "the game"
-    if isinstance(value, MethodType):
-        return value.__func__, _snapshot(value.__self__, game)
-    if value is MISSING or callable(value) or isinstance(value, _KNOWN_BY_IDENTITY):
-        return id(value)
-    try:
-        return pickle.dumps(value)  # only ever compared
-    except (pickle.PicklingError, TypeError, AttributeError):
-        return cloudpickle.dumps(value)
+@functools.lru_cache(maxsize=4096)
+def is_settled(owner: ast.AST, name: str, closure: ast.AST) -> bool:
+    """Whether `owner` cannot bind its variable `name` again, once it has made the `closure`."""
 
+    def binds(node: ast.AST) -> bool:
+        return name in local_names(ast.Expression(node))  # type: ignore[arg-type]
 
-_KNOWN_BY_IDENTITY = (ModuleType, CodeType, enum.Enum, property, staticmethod, classmethod)
+    def can_bind_later(statements: list[ast.stmt]) -> bool:
+        place = next((n for n, each in enumerate(statements) if closure in ast.walk(each)), None)
+        if place is None:
+            return False
+        own, later = statements[place], any(map(binds, statements[place + 1 :]))
+        if isinstance(own, ast.If) and closure not in ast.walk(own.test):
+            return later or can_bind_later(own.body) or can_bind_later(own.orelse)
+        return later or (own is not closure and binds(own))
+
+    inside = list(ast.walk(owner))
+    if any(isinstance(each, ast.Nonlocal) and name in each.names for each in inside):
+        return False
+    returns = (each for each in own_nodes(owner) if isinstance(each, ast.Return))
+    if any(closure in ast.walk(each) and not binds(each) for each in returns):
+        return not any(isinstance(each, ast.Try) and each.finalbody for each in inside)
+    if isinstance(owner, ast.FunctionDef):
+        return not can_bind_later(owner.body)
+    return (
+        not binds(owner.body) if isinstance(owner, ast.Lambda) else name not in local_names(owner)
+    )

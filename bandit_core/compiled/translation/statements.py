@@ -1,48 +1,88 @@
 """Python's statements."""
 
 import ast
-import builtins
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+import importlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from . import calls, containers, expressions, objects, operators, structure
-from .emitter import NONE, Meeting, Unreachable, Value, integer
-from .kinds import Record, Unsupported, class_of
+from . import containers, exceptions, expressions, functions, names, objects, operators, patterns
+from .emitter import NONE, Binding, Unreachable, Value, integer, static
+from .kinds import Record, Unsupported
+from .sources import local_names
 
 if TYPE_CHECKING:
     from .translator import Translator
 
 _INSTEAD: dict[type, str] = {
-    ast.Try: "try cannot be compiled: test for the case with if",
     ast.With: "with cannot be compiled: move it out of the rules",
-    ast.Import: "import cannot be compiled: move it to the top of the file",
-    ast.ImportFrom: "import cannot be compiled: move it to the top of the file",
     ast.ClassDef: "class cannot be compiled: move it to the top of the file",
+    ast.FunctionDef: "a decorator cannot be compiled here: move the function out of this one",
+    ast.ImportFrom: "this import cannot be compiled: move it to the top of the file",
 }
+_JUMPS = ast.Return | ast.Break | ast.Continue | ast.Raise
 
 
 def run(t: "Translator", nodes: Sequence[ast.stmt]) -> None:
     frame = t.frame
-    if nodes and not all(map(_is_trivial, nodes)):
-        t.mark(nodes[0])
-    for node in nodes:
+    for place, node in enumerate(nodes):
         frame.line = node.lineno
-        try:
+        if frame.is_library:
             with t.within(node):
                 _run(t, node)
-        except Unsupported as error:
-            if frame.is_library:
-                raise
-            # A later pass, which knows wider kinds, may get through.
-            t.errors.append(f"{t.place()}: {error}")
-            raise Unreachable from None
+            continue
+        if (not place or _may_jump(nodes[place - 1])) and not all(map(_is_trivial, nodes[place:])):
+            t.mark(node)
+        variables = dict(t.variables) if t.is_listing else {}
+        try:
+            with t.within(node), refusals_noted(t):
+                _run(t, node)
+        except names.AlreadyRefused:
+            t.variables = variables
+            _go_past(t, node)
+
+
+@contextlib.contextmanager
+def refusals_noted(t: "Translator") -> Iterator[None]:
+    """Note a refusal at the user's line. A later pass, which knows wider kinds, may get through."""
+    try:
+        yield
+    except Unsupported as error:
+        if t.frame.is_library:
+            raise
+        t.errors.setdefault(t.place(), str(error))
+        raise (names.AlreadyRefused if t.is_listing else Unreachable) from None
+
+
+@functools.lru_cache(maxsize=4096)
+def _may_jump(node: ast.stmt) -> bool:
+    return any(isinstance(each, _JUMPS) for each in ast.walk(node))
 
 
 def _is_trivial(node: ast.stmt) -> bool:
     if isinstance(node, ast.Return):
         return expressions.is_trivial(node.value)
-    return isinstance(node, ast.Pass | ast.Break | ast.Continue | ast.Raise)
+    return isinstance(node, ast.Pass | _JUMPS)
+
+
+def _go_past(t: "Translator", node: ast.stmt) -> None:
+    """Look for more refusals inside and after a statement that has been refused."""
+    frame = t.frame
+    if isinstance(node, ast.Return):
+        assert frame.returns
+        t.go(frame.returns, static(names.REFUSED.value))
+    for name in local_names(ast.Module([node], [])) & frame.names:
+        t.variables[frame.scope, name] = Binding(names.REFUSED)
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return
+    inner = [*getattr(node, "handlers", ()), *getattr(node, "cases", ()), node]
+    blocks = [getattr(each, part, []) for each in inner for part in ("body", "orelse", "finalbody")]
+    frame.loops.append((t.meeting(), t.meeting()))
+    for block in filter(None, blocks):
+        with contextlib.suppress(Unreachable):
+            t.when("undef", functools.partial(run, t, block))
+    frame.loops.pop()
 
 
 def _run(t: "Translator", node: ast.stmt) -> None:
@@ -53,20 +93,22 @@ def _run(t: "Translator", node: ast.stmt) -> None:
         case ast.Expr(value):
             evaluate(t, value)
         case ast.Assign(targets, value):
-            found = _result(t, value)
-            for target in targets:
+            found = evaluate(t, value)
+            for number, target in enumerate(targets):
+                if number:  # as a generator would then have two names
+                    containers.check_storable(found.kind)
                 assign(t, target, found)
         case ast.AnnAssign(target, _, optional):
             if optional:
-                assign(t, target, _result(t, optional))
+                assign(t, target, evaluate(t, optional))
         case ast.AugAssign(target, op, value):
-            read, write = _place(t, target)
-            write(
-                operators.in_place(t, expressions.OPERATORS[type(op)], read(), evaluate(t, value))
-            )
+            (read, write), name = _place(t, target), expressions.OPERATORS[type(op)]
+            write(operators.in_place(t, name, read(), evaluate(t, value)))
         case ast.Return(optional):
             assert frame.returns
-            t.go(frame.returns, _result(t, optional) if optional else NONE)
+            if optional and frame.on_yield:
+                raise Unsupported("a generator cannot return a value: yield it")
+            t.go(frame.returns, evaluate(t, optional) if optional else NONE)
         case ast.If(test, then, otherwise):
             t.choose(
                 expressions.condition(t, test), lambda: run(t, then), lambda: run(t, otherwise)
@@ -76,26 +118,24 @@ def _run(t: "Translator", node: ast.stmt) -> None:
         case ast.Continue() | ast.Break():
             t.go(frame.loops[-1][isinstance(node, ast.Break)])
         case ast.FunctionDef(name, decorator_list=[]):
-            t.assign(expressions.variable_named(t, name), calls.closure(t, node))
+            names.write(t, name, functions.closure(t, node))
         case ast.Assert(test):
-            t.when(
-                t.negated(expressions.condition(t, test)),
-                lambda: t.fail(AssertionError, "it failed"),
-            )
-        case ast.Raise(error):
-            _raise(t, error)
+            if __debug__:
+                is_false = t.negated(expressions.condition(t, test))
+                t.when(is_false, lambda: t.fail(AssertionError, "it failed"))
+        case ast.Raise():
+            exceptions.raise_(t, node)
+        case ast.Try():
+            exceptions.try_(t, node)
         case ast.Delete(targets):
             for target in targets:
                 _delete(t, target)
-        case ast.Match(subject, cases):
-            _match(t, expressions.kept(t, subject), cases)
+        case ast.Match():
+            patterns.match(t, node)
+        case ast.Import() | ast.ImportFrom(level=0):
+            _import(t, node)
         case _:
             raise Unsupported(_INSTEAD.get(type(node), "this statement cannot be compiled"))
-
-
-def _result(t: "Translator", node: ast.expr) -> Value:
-    """The library may pass a generator on. In a user's code it might be read twice."""
-    return (expressions.evaluate if t.frame.is_library else expressions.kept)(t, node)
 
 
 def _place(
@@ -104,8 +144,7 @@ def _place(
     """What reads a variable, an attribute or an item, and what writes it."""
     match target:
         case ast.Name(name):
-            variable = expressions.variable_named(t, name)
-            return lambda: expressions.evaluate(t, target), lambda value: t.assign(variable, value)
+            return lambda: names.read(t, name), lambda value: names.write(t, name, value)
         case ast.Attribute(inner, name):
             owner = expressions.evaluate(t, inner)
             return (
@@ -115,7 +154,7 @@ def _place(
                 ),
             )
     assert isinstance(target, ast.Subscript)
-    owner, index = expressions.kept(t, target.value), expressions.kept(t, target.slice)
+    owner, index = expressions.evaluate(t, target.value), expressions.evaluate(t, target.slice)
     return (
         lambda: operators.get_item(t, owner, index),
         lambda value: operators.set_item(t, owner, index, value),
@@ -126,18 +165,26 @@ def assign(t: "Translator", target: ast.expr, value: Value) -> None:
     if not isinstance(target, ast.Tuple | ast.List):
         _place(t, target)[1](value)
         return
-    names = [each.value if isinstance(each, ast.Starred) else each for each in target.elts]
+    targets = [each.value if isinstance(each, ast.Starred) else each for each in target.elts]
     star = next((n for n, each in enumerate(target.elts) if isinstance(each, ast.Starred)), None)
+    for own, part in zip(targets, spread_over(t, value, len(targets), star), strict=True):
+        assign(t, own, part)
+
+
+def spread_over(t: "Translator", value: Value, count: int, star: int | None) -> list[Value]:
+    """A value for each of `count` targets. The one at the place `star` gets a list."""
     if star is None:
-        parts = operators.unpacked(t, value, len(names))
-    else:
-        after = star + 1 - len(names)
-        whole = value if isinstance(value.kind, Record) else t.invoke(list, value)
-        parts = [operators.get_item(t, whole, integer(n)) for n in (*range(star), *range(after, 0))]
-        middle = containers.record([integer(star), integer(after) if after else NONE, NONE], slice)
-        parts.insert(star, t.invoke(list, operators.get_item(t, whole, middle)))
-    for name, part in zip(names, parts, strict=True):
-        assign(t, name, part)
+        return operators.unpacked(t, value, count)
+    whole, after = (
+        value if isinstance(value.kind, Record) else t.invoke(list, value),
+        star + 1 - count,
+    )
+    is_short = t.test("slt", containers.length_of(t, whole).word, count - 1)
+    t.refuse(is_short, ValueError, "there are not enough values to unpack")
+    parts = [operators.get_item(t, whole, integer(n)) for n in (*range(star), *range(after, 0))]
+    middle = containers.record([integer(star), integer(after) if after else NONE, NONE], slice)
+    parts.insert(star, t.invoke(list, operators.get_item(t, whole, middle)))
+    return parts
 
 
 def _loop(t: "Translator", node: ast.For | ast.While) -> None:
@@ -161,7 +208,7 @@ def _loop(t: "Translator", node: ast.For | ast.While) -> None:
 
     def emit() -> None:
         if isinstance(node, ast.For):
-            operators.iterate(t, expressions.evaluate(t, node.iter), take)
+            operators.iterate(t, expressions.iterable(t, node.iter), take)
         else:
             t.loop(lambda: t.choose(expressions.condition(t, node.test), body, lambda: t.go(ended)))
             t.meet(ended)
@@ -171,84 +218,26 @@ def _loop(t: "Translator", node: ast.For | ast.While) -> None:
     t.meet(broken)
 
 
-def _raise(t: "Translator", error: ast.expr | None) -> None:
-    """The error names the line, which shows the message that the user wrote."""
-    name, message = error.func if isinstance(error, ast.Call) else error, "this error was raised"
-    if isinstance(error, ast.Call) and error.args and t.frame.is_library:
-        message = expressions.evaluate(t, error.args[0]).known
-    if getattr(name, "id", "") == "Unsupported":
-        raise Unsupported(message)
-    t.fail(getattr(builtins, getattr(name, "id", ""), ValueError), message)
-
-
 def _delete(t: "Translator", target: ast.expr) -> None:
-    if isinstance(target, ast.Subscript):
-        owner, index = expressions.evaluate(t, target.value), expressions.evaluate(t, target.slice)
-        t.split(owner, lambda each: t.apply(objects.attribute(t, each, "__delitem__"), [index], {}))
-    elif not isinstance(target, ast.Name):
-        raise Unsupported("only an item can be deleted: set the attribute to None")
-
-
-def _match(t: "Translator", subject: Value, cases: list[ast.match_case]) -> None:
-    done = t.meeting()
-
-    def attempt(case: ast.match_case, failed: Meeting) -> None:
-        _pattern(t, subject, case.pattern, failed)
-        if case.guard:
-            _require(t, expressions.condition(t, case.guard), failed)
-        run(t, case.body)
-
-    def emit() -> None:
-        for case in cases:
-            failed = t.meeting()
-            t.run_to(done, functools.partial(attempt, case, failed))
-            t.meet(failed)
-
-    t.run_to(done, emit)
-    t.meet(done)
-
-
-def _require(t: "Translator", condition: str, failed: Meeting) -> None:
-    t.when(t.negated(condition), lambda: t.go(failed))
-
-
-def _pattern(t: "Translator", subject: Value, pattern: ast.pattern, failed: Meeting) -> None:
-    match pattern:
-        case ast.MatchValue(value):
-            _require(t, structure.is_equal(t, subject, expressions.evaluate(t, value)), failed)
-        case ast.MatchSingleton(constant):
-            _require(t, structure.is_same(t, subject, t.constant(constant)), failed)
-        case ast.MatchAs(inner, name):
-            if inner:
-                _pattern(t, subject, inner, failed)
-            if name:
-                t.assign(expressions.variable_named(t, name), subject)
-        case ast.MatchOr([first, *others]) if others:
-            matched, missed = t.meeting(), t.meeting()
-            t.run_to(matched, lambda: _pattern(t, subject, first, missed))
-            rest = ast.MatchOr(others) if others[1:] else others[0]
-
-            def try_rest() -> None:
-                t.meet(missed)
-                _pattern(t, subject, rest, failed)
-
-            t.run_to(matched, try_rest)
-            t.meet(matched)
-        case ast.MatchSequence(parts):
-
-            def emit(option: Value) -> None:
-                _require(t, str(issubclass(class_of(option.kind), tuple | list)).lower(), failed)
-                size = containers.length_of(t, option)
-                _require(
-                    t,
-                    operators.truth(t, operators.binary(t, "eq", size, integer(len(parts)))),
-                    failed,
-                )
-                for item, part in zip(
-                    operators.unpacked(t, option, len(parts)), parts, strict=True
-                ):
-                    _pattern(t, item, part, failed)
-
-            t.split(subject, emit)
+    match target:
+        case ast.Subscript(inner, place):
+            owner, index = expressions.evaluate(t, inner), expressions.evaluate(t, place)
+            t.split(owner, lambda each: objects.required(t, "__delitem__", "del", each, index))
+        case ast.Name(name):
+            names.read(t, name)
+            del t.variables[names.variable_named(t, name)]
         case _:
-            raise Unsupported("this pattern cannot be compiled: use if and elif")
+            raise Unsupported("only an item or a variable can be deleted: set this to None")
+
+
+def _import(t: "Translator", node: ast.Import | ast.ImportFrom) -> None:
+    for each in node.names:
+        name = each.asname or each.name.partition(".")[0]
+        try:
+            module = importlib.import_module(getattr(node, "module", None) or each.name)
+        except ImportError as error:
+            raise Unsupported(f"{error}: take the line out") from None
+        if isinstance(node, ast.ImportFrom):
+            names.write(t, name, objects.attribute(t, static(module), each.name))
+        else:
+            names.write(t, name, static(module if each.asname else importlib.import_module(name)))

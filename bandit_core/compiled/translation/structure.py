@@ -1,139 +1,60 @@
-"""Equality, hashes and deep copies, which go through all that a value holds."""
+"""Digests and exact copies, which go through all that a value holds and run no code of the user's."""
 
-import copy
-import dataclasses
-import inspect
-from collections import deque
+import enum
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..random import INCREMENT, SALT
-from . import arrays, containers, numbers, objects
-from .containers import LENGTH, item_at, length_of, parts_of
-from .emitter import Value, integer
+from . import arrays, containers, instances, numbers, objects, set_slots, walks
+from .containers import as_list, item_at, length_of, parts_of
+from .emitter import NONE, Value, integer
 from .kinds import (
-    BOOL,
     INT,
+    POINTERS,
+    SETS,
     Array,
     Container,
     Instance,
-    Kind,
+    Member,
     Number,
     Record,
     Static,
+    Struct,
     Union,
-    Unsupported,
     class_of,
     holds,
-    options_of,
 )
-from .memory import COPIED, COPIES, END, START, TABLE, TABLE_ENTRIES
-from .registry import macro_of_unions, replaces
-from .sources import MISSING
+from .memory import (
+    CAPACITY,
+    CONSTANT,
+    DATA,
+    DIGEST,
+    END,
+    FROZEN,
+    IS_CONSTANT,
+    IS_FROZEN,
+    LENGTH,
+    READ_ONLY,
+    START,
+    VISITED,
+)
+from .registry import macro_of_unions
 
 if TYPE_CHECKING:
     from .translator import Translator
-
-_COMPARABLE = (tuple, list, str, set | frozenset, deque)
-
-
-def is_same(t: "Translator", first: Value, second: Value) -> str:
-    """Python's `is`."""
-    kinds = *options_of(first.kind), *options_of(second.kind)
-    if all(isinstance(kind, Static) for kind in kinds):
-        kind = t.types.join(first.kind, second.kind)
-        tags = [t.convert(value, kind).words for value in (first, second)]
-        is_settled = not isinstance(first.kind, Union) and not isinstance(second.kind, Union)
-        return (
-            str(first.kind == second.kind).lower()
-            if is_settled
-            else t.test("eq", tags[0][0], tags[1][0])
-        )
-
-    def emit(a: Value, b: Value) -> Value:
-        if isinstance(a.kind, Static) or class_of(a.kind) is not class_of(b.kind):
-            return t.constant(a.kind == b.kind)
-        if isinstance(a.kind, Number | Record) or class_of(a.kind) in (str, tuple):
-            return t.boolean(is_equal(t, a, b))
-        return t.boolean(t.test("eq", a.word, b.word))
-
-    return condition_of(t, t.split_all([first, second], emit))
-
-
-def condition_of(t: "Translator", truth: Value) -> str:
-    return str(truth.known).lower() if type(truth.known) is bool else t.test("ne", truth.word, 0)
-
-
-def is_equal(t: "Translator", first: Value, second: Value) -> str:
-    if all(isinstance(k, Static) for value in (first, second) for k in options_of(value.kind)):
-        return is_same(t, first, second)
-    return condition_of(t, t.split_all([first, second], lambda a, b: _equality(t, a, b)))
-
-
-def _equality(t: "Translator", a: Value, b: Value) -> Value:
-    match a.kind, b.kind:
-        case Number(), Number():
-            return numbers.arithmetic(t, "eq", a, b)
-        case (Static(), _) if isinstance(a.known, str):  # a member of an Enum that is text too
-            return _equality(t, t.constant(str.__str__(a.known)), b)
-        case (_, Static()) if isinstance(b.known, str):
-            return _equality(t, b, a)
-        case (Array(), _) | (_, Array()):
-            raise Unsupported("an array is neither equal nor unequal: use np.array_equal")
-        case Instance(cls), _ if found := objects.special(t, "__eq__", a, b):
-            return found
-        case Instance(cls), Instance() if cls is b.kind.cls and dataclasses.is_dataclass(cls):
-            if inspect.getattr_static(cls, "__dataclass_params__").eq:
-                return _equality(t, compared_fields(t, a), compared_fields(t, b))
-        case Record(first), Record(second):
-            same, parts = t.meeting(), zip(parts_of(a), parts_of(b), strict=False)
-
-            def compare() -> Value:
-                for pair in parts:
-                    t.when(t.negated(is_equal(t, *pair)), lambda: t.go(same, t.constant(False)))
-                return t.constant(True)
-
-            t.run_to(same, compare if len(first) == len(second) else lambda: t.constant(False))
-            return t.meet(same)
-    classes = class_of(a.kind), class_of(b.kind)
-    if classes == (dict, dict):
-        return objects.special(t, "__eq__", a, b) or t.constant(False)
-    if any(issubclass(classes[0], each) and issubclass(classes[1], each) for each in _COMPARABLE):
-        return t.call("equal", [a, b], lambda a, b: _equal_items(t, a, b), BOOL)
-    return t.boolean(is_same(t, a, b))
-
-
-def compared_fields(t: "Translator", instance: Value) -> Value:
-    """The tuple by which a dataclass compares."""
-    names = [each.name for each in dataclasses.fields(class_of(instance.kind)) if each.compare]
-    return containers.record([objects.attribute(t, instance, name) for name in names])
-
-
-def _equal_items(t: "Translator", a: Value, b: Value) -> Value:
-    done, length = t.meeting(), length_of(t, a).word
-
-    def item(value: Value, place: str) -> Value:
-        if isinstance(value.kind, Record):
-            return containers.part_at(t, value, place)
-        return item_at(t, _as_list(value), place)
-
-    def differ_if(condition: str) -> None:
-        t.when(condition, lambda: t.go(done, t.constant(False)))
-
-    differ_if(t.test("ne", length, length_of(t, b).word))
-    t.repeat(lambda: length, lambda n: differ_if(t.negated(is_equal(t, item(a, n), item(b, n)))))
-    t.run_to(done, lambda: t.constant(True))
-    return t.meet(done)
-
-
-def _as_list(value: Value) -> Value:
-    return Value(Container(list, containers.container_kind(value).items), value.words)
 
 
 @macro_of_unions
 def digest(t: "Translator", seed: Value, value: Value) -> Value:
     """64 bits from a seed and all that a value holds, however it is laid out."""
-    return t.split(value, lambda option: _digest(t, seed, option))
+    if not t.types.can_hold_itself(value.kind):
+        return _digest(t, False, seed, value)
+    walks.begin(t)
+    t.store(0, "%space", DIGEST)
+    found = _digest(t, True, seed, value)
+    walks.finish(t)
+    return _mixed(t, found, t.load("%space", DIGEST))
 
 
 def _mixed(t: "Translator", seed: Value, word: str | int) -> Value:
@@ -141,10 +62,20 @@ def _mixed(t: "Translator", seed: Value, word: str | int) -> Value:
     return integer(numbers.folded_product(t, mixture, str(SALT)))
 
 
-def _digest(t: "Translator", seed: Value, value: Value) -> Value:
+def _tagged(t: "Translator", seed: Value, tag: object) -> Value:
+    return _mixed(t, _mixed(t, seed, SALT), t.static_number(Static(tag)))
+
+
+def _digest(t: "Translator", is_walk: bool, seed: Value, value: Value) -> Value:
     match kind := value.kind:
+        case Union():
+            return t.split(value, functools.partial(_digest, t, is_walk, seed))
         case Static():
-            return _mixed(t, _mixed(t, seed, SALT), t.static_number(kind))
+            return _tagged(t, seed, kind.value)
+        case Member() if issubclass(kind.cls, int | str):
+            return _digest(t, is_walk, seed, objects.plain.emit(t, value))
+        case Member():
+            return _mixed(t, _tagged(t, seed, kind.cls), value.word)
         case Number() if kind.family is float:
             number = numbers.as_float(t, value)
             whole = t.op(f"call i64 @llvm.fptosi.sat.i64.f64(double {number})")
@@ -156,141 +87,204 @@ def _digest(t: "Translator", seed: Value, value: Value) -> Value:
                 return low
             fits = t.test("eq", value.words[1], t.compute("ashr", value.word, 63))
             return integer(t.select(fits, low.word, _mixed(t, low, value.words[1]).word))
-        case Record():
+        case Record() | Struct():
+            if isinstance(kind, Struct) or kind.cls is not tuple:
+                seed = _mixed(t, seed, t.static_number((kind.cls, getattr(kind, "code", None))))
             for part in parts_of(value):
-                seed = digest.emit(t, seed, part)
+                seed = _digest(t, is_walk, seed, part)
             return _mixed(t, seed, len(kind.parts))
-    return t.call(
-        "digest", [Value(INT, seed.words), value], lambda *both: _digest_inside(t, *both), INT
+    if is_walk and t.types.can_hold_itself(kind):
+        return _mixed(t, seed, t.call("digest later", [value], lambda v: _visit(t, v), INT).word)
+    both = [Value(INT, seed.words), value]
+    return t.call("digest", both, lambda *own: _digest_inside(t, False, *own), INT)
+
+
+def _visit(t: "Translator", value: Value) -> Value:
+    """A number for an object's place in the walk. What it holds goes into DIGEST later."""
+
+    def later(own: Value) -> Value:
+        found = _digest_inside(t, True, integer(t.load("%space", DIGEST)), own)
+        t.store(found.word, "%space", DIGEST)
+        return NONE
+
+    def first_time(entry: str) -> Value:
+        walks.keep(t, entry, walks.latest(t), value.word, value.word)
+        walks.leave_for_later(t, entry, t.address_of("digest inside", value, later))
+        t.store(number := t.load("%space", VISITED), entry, walks.PLACE)
+        return integer(number)
+
+    def again(entry: str) -> Value:
+        return integer(t.load(entry, walks.PLACE))
+
+    return walks.visit(t, walks.latest(t), value.word, first_time, again)
+
+
+def _digest_inside(t: "Translator", is_walk: bool, seed: Value, value: Value) -> Value:
+    kind, cls = value.kind, class_of(value.kind)
+    t.do(
+        f"store i64 {(seed if cls is tuple else _tagged(t, seed, set if cls in SETS else cls)).word}, ptr {(slot := t.slot())}"
     )
-
-
-def _digest_inside(t: "Translator", seed: Value, value: Value) -> Value:
-    slot = t.slot()
-    t.do(f"store i64 {seed.word}, ptr {slot}")
 
     def so_far() -> Value:
         return integer(t.op(f"load i64, ptr {slot}"))
 
     def add(part: Value) -> None:
-        t.do(f"store i64 {digest.emit(t, so_far(), part).word}, ptr {slot}")
+        t.do(f"store i64 {_digest(t, is_walk, so_far(), part).word}, ptr {slot}")
 
-    if isinstance(value.kind, Array):
+    def add_in_any_order(place: Value) -> None:
+        own = _digest(t, is_walk, integer(0), item_at(t, value, place.word))
+        t.do(f"store i64 {t.compute('add', so_far().word, own.word)}, ptr {slot}")
+
+    def add_fields() -> None:
+        objects.each_field(
+            t, value, lambda _, start, part: add(containers.record([integer(start), part]))
+        )
+
+    if isinstance(kind, Array):
         arrays.elements.emit(t, value).known.emit(add)
         add(containers.record([integer(length) for length in arrays.View(t, value).shape]))
-    elif isinstance(value.kind, Container):
-        containers.each_item(t, _as_list(value), add)
+    elif isinstance(kind, Container):
+        if cls in SETS:
+            set_slots.each_place(t, value, add_in_any_order)
+        else:
+            containers.each_item(t, as_list(value), add)
         add(length_of(t, value))
-    else:
-        add(integer(t.static_number(Static(class_of(value.kind)))))
-        _each_field(t, value, lambda start, part: add(containers.record([integer(start), part])))
+    else:  # Constants that are alike may still be told apart, so each counts as its own.
+        is_constant = t.test("ne", t.compute("and", t.load(value.word), IS_CONSTANT), 0)
+        has_identity = is_constant if cls.__eq__ is object.__eq__ else "false"
+        t.choose(has_identity, lambda: add(integer(t.load(value.word, -1))), add_fields)
     return so_far()
 
 
-def _each_field(t: "Translator", value: Value, body: Callable[[int, Value], object]) -> None:
-    for name, (bit, start, kind) in t.types.layout(class_of(value.kind))[0].items():
-
-        def emit(start: int = start, kind: Kind = kind) -> None:
-            body(start, t.read(kind, value.word, start))
-
-        with t.within(name):
-            t.when(t.test("ne", t.compute("and", t.load(value.word), bit), 0), emit)
-
-
-def _start_copying(t: "Translator") -> None:
-    t.store(t.compute("add", t.load("%space", COPIES), 1), "%space", COPIES)
-    t.store(0, "%space", COPIED)
-
-
-@replaces(copy.deepcopy)
-@macro_of_unions
-def deep_copy(t: "Translator", value: Value) -> Value:
-    _start_copying(t)
-    return _copy(t, value, False)
+class _Copy(enum.Enum):
+    MOVED = enum.auto()  # of what is in the workspace
+    CLONED = enum.auto()  # of all but constants
+    KEPT = enum.auto()  # the same, but it cannot change
 
 
 @macro_of_unions
 def moved(t: "Translator", value: Value) -> Value:
-    """A deep copy of the parts that are in this workspace, so that all else there can be freed."""
-    _start_copying(t)
-    return _copy(t, value, True)
+    """A copy of the parts that are in this workspace, so that all else there can be freed."""
+    return _copied(t, _Copy.MOVED, value)
 
 
 @macro_of_unions
 def cloned(t: "Translator", value: Value) -> Value:
-    """A copy that may change, and is like the original in all else. It runs no code of the user's."""
-    _start_copying(t)
-    return _copy(t, value, False)
+    """A copy that may change, and is like the original in all else."""
+    return _copied(t, _Copy.CLONED, value)
 
 
-def _copy(t: "Translator", value: Value, is_move: bool) -> Value:
-    kind = value.kind
-    if not holds(kind, (Container, Instance, Array)):
+def read_only_copy(t: "Translator", value: Value) -> Value:
+    return _copied(t, _Copy.KEPT, value)
+
+
+def _copied(t: "Translator", mode: _Copy, value: Value) -> Value:
+    if not holds(value.kind, POINTERS):
         return value
-    if isinstance(kind, Record):
-        return Value(
-            kind, tuple(w for part in parts_of(value) for w in _copy(t, part, is_move).words)
-        )
+    walks.begin(t)
+    found = _copy(t, mode, value)
+    walks.finish(t)
+    return found
+
+
+def _copy(t: "Translator", mode: _Copy, value: Value) -> Value:
+    return map_pointers(t, value, lambda own: _twin(t, mode, own))
+
+
+def map_pointers(t: "Translator", value: Value, change: Callable[[Value], Value]) -> Value:
+    """The value with each of its containers, instances and arrays changed to one of its kind."""
+    kind = value.kind
+    if not holds(kind, POINTERS):
+        return value
+    if isinstance(kind, Record | Struct):
+        parts = (map_pointers(t, part, change) for part in parts_of(value))
+        return Value(kind, tuple(word for part in parts for word in part.words))
     if isinstance(kind, Union):
-        return t.split(value, lambda option: t.convert(_copy(t, option, is_move), kind))
-    if not is_move and objects.member(t, class_of(kind), "__deepcopy__") is not MISSING:
-        raise Unsupported(
-            "__deepcopy__ cannot be compiled: take it out, or call a copy() of your own"
-        )
-
-    def emit(value: Value) -> Value:
-        is_outside = "false"
-        if is_move:
-            before = t.test("ult", value.word, t.load("%space", START))
-            is_outside = t.op(f"or i1 {before}, {t.test('ugt', value.word, t.load('%space', END))}")
-        return t.choose(is_outside, lambda: value, lambda: _copy_inside(t, value, is_move))
-
-    return t.call(("copy", is_move), [value], emit, kind)
+        return t.split(value, lambda own: t.convert(map_pointers(t, own, change), kind))
+    return t.convert(change(value), kind)
 
 
-def _copy_inside(t: "Translator", value: Value, is_move: bool) -> Value:
+def change_contents(t: "Translator", value: Value, change: Callable[[Value], Value]) -> None:
+    """Apply `map_pointers` to all that a container or an instance holds, in its place."""
+
+    def at(place: str) -> None:
+        own = map_pointers(t, item_at(t, as_list(value), place), change)
+        t.write(own, t.load(value.word, DATA), t.compute("mul", place, own.kind.size))
+
+    def in_field(name: str, start: int, part: Value) -> None:
+        if holds(part.kind, POINTERS):
+            t.write(map_pointers(t, part, change), value.word, start)
+
+    if isinstance(value.kind, Instance):
+        objects.each_field(t, value, in_field)
+    elif not holds(containers.container_kind(value).items.kind, POINTERS):
+        return
+    elif class_of(value.kind) in SETS:
+        set_slots.each_place(t, value, lambda place: at(place.word))
+    else:
+        t.repeat(lambda: t.load(value.word, LENGTH), at)
+
+
+def _twin(t: "Translator", mode: _Copy, value: Value) -> Value:
+    """A shallow copy. What it holds is copied later in the walk."""
+
+    def later(twin: Value) -> Value:
+        change_contents(t, twin, functools.partial(_twin, t, mode))
+        return NONE
+
+    is_leaf = not any(holds(kind, POINTERS) for kind in t.types.inside(value.kind))
+    function = "0" if is_leaf else t.address_of(("copy inside", mode), value, later)
+
+    def emit(value: Value, function: Value) -> Value:
+        is_array = isinstance(value.kind, Array)
+        address = t.compute("and", value.words[1], -8) if is_array else value.word
+
+        def first_time(entry: str) -> Value:
+            twin = _block_copy(t, address) if is_array else _shallow_copy(t, mode, value)
+            walks.keep(t, entry, walks.latest(t), address, twin)
+            if not is_leaf:
+                walks.leave_for_later(t, entry, function.word)
+            return integer(twin)
+
+        def copy() -> Value:
+            twin = walks.visit(
+                t, walks.latest(t), address, first_time, lambda e: integer(t.load(e, walks.KEPT))
+            ).word
+            if not is_array:
+                return Value(value.kind, (twin,))
+            data = t.compute("add", twin, t.compute("sub", value.word, address))
+            flags = t.compute("and", value.words[1], 7 - IS_FROZEN * (mode is _Copy.CLONED))
+            block = t.compute("or", t.compute("or", twin, flags), IS_FROZEN * (mode is _Copy.KEPT))
+            return Value(value.kind, (data, block, *value.words[2:]))
+
+        return t.choose(_stays(t, mode, value, address), lambda: value, copy)
+
+    return t.call(("copy", mode), [value, Value(INT, (function,))], emit, value.kind)
+
+
+def _stays(t: "Translator", mode: _Copy, value: Value, address: str) -> str:
+    if mode is _Copy.MOVED:
+        is_before = t.test("ult", address, t.load("%space", START))
+        return t.op(f"or i1 {is_before}, {t.test('uge', address, t.load('%space', END))}")
     if isinstance(value.kind, Array):
-        return arrays.copy_of.emit(t, value)
-    if class_of(value.kind) is str:
-        return containers.copied.emit(t, value)
-    entry, epoch = _table_entry(t, value.word), t.load("%space", COPIES)
+        return t.test("slt", t.load(address), 0)
+    if isinstance(value.kind, Instance):
+        return t.test("ne", t.compute("and", t.load(address), IS_CONSTANT), 0)
+    return t.test("eq", t.load(address, CAPACITY), CONSTANT)
 
-    def copy_anew() -> Value:
-        is_instance = isinstance(value.kind, Instance)
-        twin = (objects.shallow_copy if is_instance else containers.copied).emit(t, value)
-        for offset, word in enumerate((epoch, value.word, twin.word)):
-            t.store(word, entry, offset)
-        if is_instance:
-            _each_field(
-                t, twin, lambda start, part: t.write(_copy(t, part, is_move), twin.word, start)
-            )
-        elif holds(containers.container_kind(twin).items.kind, (Container, Instance, Array)):
-            t.repeat(
-                lambda: t.load(twin.word, LENGTH),
-                lambda n: containers.set_item_at(
-                    t, twin, n, _copy(t, item_at(t, twin, n), is_move)
-                ),
-            )
+
+def _block_copy(t: "Translator", block: str) -> str:
+    t.copy_bytes(twin := t.allocate(size := t.load(block)), block, t.compute("shl", size, 3))
+    return twin
+
+
+def _shallow_copy(t: "Translator", mode: _Copy, value: Value) -> str:
+    if isinstance(value.kind, Instance):
+        twin = instances.shallow_copy.emit(t, value).word
+        if mode is _Copy.KEPT:
+            t.store(t.compute("or", t.load(twin), READ_ONLY), twin)
         return twin
-
-    is_copied = t.test("eq", t.load(entry), epoch)
-    return t.choose(is_copied, lambda: Value(value.kind, (t.load(entry, 2),)), copy_anew)
-
-
-def _table_entry(t: "Translator", address: str) -> str:
-    """The entry that is or will be an object's, so that what a state holds twice is copied once."""
-    t.store(count := t.compute("add", t.load("%space", COPIED), 1), "%space", COPIED)
-    cause = f"a state may hold {TABLE_ENTRIES // 2:,} lists and objects: use an array"
-    t.refuse(t.test("sgt", count, TABLE_ENTRIES // 2), ValueError, cause)
-    found = t.meeting()
-
-    def probe(tries: str) -> None:
-        place = t.compute("add", t.compute("lshr", address, 3), t.compute("mul", tries, 4099))
-        offset = t.compute("mul", t.compute("and", place, TABLE_ENTRIES - 1), 24)
-        entry = t.compute("add", t.load("%space", TABLE), offset)
-        is_free = t.test("ne", t.load(entry), t.load("%space", COPIES))
-        is_own = t.test("eq", t.load(entry, 1), address)
-        t.when(t.op(f"or i1 {is_free}, {is_own}"), lambda: t.go(found, integer(entry)))
-
-    t.repeat(lambda: str(TABLE_ENTRIES), probe)
-    return t.meet(found).word
+    twin = containers.copy_of(t, value).word
+    if mode is _Copy.KEPT:
+        t.store(FROZEN, twin, CAPACITY)
+    return twin

@@ -3,36 +3,36 @@
 import ast
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
 
 from llvmlite import ir
 
-from ..whole import InexactError
 from . import calls, containers, numbers
-from .emitter import Emitter, Meeting, Value, integer, static
+from .constants import Constants
+from .emitter import NONE, Emitter, LimitError, Meeting, Value, integer, static, value_of
 from .host import Site
+from .inference import Inference
 from .kinds import (
     Container,
     Given,
-    Inference,
     Kind,
     Number,
     Record,
     Static,
+    Struct,
     Union,
     Unsupported,
     family_of,
     option_for,
-    size_of,
     stand_in_for,
 )
-from .memory import MARKS, MOST_BRANCHES, Encoder
-from .registry import Lazy
-from .sources import Readings, file_of
+from .memory import MARKS, MOST_BRANCHES
+from .readings import Readings
+from .sources import file_of
 
-_DEEPEST_INLINING = 50
+_DEEPEST_INLINING = 60
 
 
 @dataclass
@@ -41,18 +41,29 @@ class Frame:
 
     function: FunctionType  # whose globals it sees
     lines: list[str]
+    node: ast.AST
     names: frozenset[str]
     is_library: bool
-    enclosing: "Frame | None" = None
-    caller: "Frame | None" = None
-    node: object = None  # its syntax
-    scope: int = 0
-    depth: int = 0
+    enclosing: "Frame | None" = None  # whose variables it sees
     line: int = 0
     returns: Meeting | None = None
     on_yield: Callable[[Value], object] | None = None
     #: For each loop that it is in: where `continue` and `break` lead.
     loops: list[tuple[Meeting, Meeting]] = field(default_factory=list)
+    #: The statuses of the errors that it is handling.
+    handled: list[Value] = field(default_factory=list)
+    # These are set as it is entered.
+    caller: "Frame | None" = None
+    scope: int = 0
+    scopes: frozenset[int] = frozenset()  # its own, and those that last longer
+    home: object = None  # the function of LLVM's that it is written in
+
+    def callers(self) -> Iterator["Frame"]:
+        """Itself, and then each frame that is waiting for the one before."""
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.caller
 
 
 class Translator(Emitter):
@@ -60,7 +71,7 @@ class Translator(Emitter):
 
     def __init__(self, game: object, given: object, bits: int, texts: dict[str, str]) -> None:
         super().__init__(Inference(game, given))
-        self.bits, self.texts, self.readings = bits, texts, Readings(game)
+        self._bits, self.texts, self.readings = bits, texts, Readings(self.types)
         #: The user's lines, each with its number, as errors name them.
         self.places = {"": 0}
         self.helpers = ir.Module()
@@ -69,16 +80,22 @@ class Translator(Emitter):
         self.branches: dict[ast.AST, tuple[int, str]] = {}
         #: Where the code has read something that the library stands in for, and the stand-in.
         self.stand_ins: dict[tuple[int, str], tuple[object, str, object]] = {}
-        self.static_numbers: dict[Kind, int] = {}
+        self.static_numbers: dict[Hashable, int] = {}
+        #: Whether the game has been refused, and the passes only look for more refusals.
+        self.is_listing = False
 
     def start_pass(self) -> None:
         super().start_pass()
-        self.errors: list[str] = []
+        self.errors: dict[str, str] = {}  # by their places
         self.frames: list[Frame] = []
-        self.data: list[str] = []
         self.sites: list[Site] = []
-        self._encoder = Encoder(self.types, self._store)
-        self._lasting: dict[int, Value] = {}
+        self.constants = Constants(self)
+
+    @property
+    def bits(self) -> int:
+        """A module of the library can say that its own integers always fit in a word."""
+        is_narrow = self.frames and self.frame.is_library
+        return 64 if is_narrow and "IS_NARROW" in self.frame.function.__globals__ else self._bits
 
     # Frames.
 
@@ -98,34 +115,39 @@ class Translator(Emitter):
 
     @contextlib.contextmanager
     def entering(self, frame: Frame) -> Iterator[None]:
-        frame.caller = self.frames[-1] if self.frames else None
-        frame.depth = frame.caller.depth + 1 if frame.caller else 0
-        repeats = {id(each) for each in self.frames if each.node is frame.node and frame.node}
-        if frame.depth > _DEEPEST_INLINING or (len(repeats) > 1 and not frame.is_library):
+        frame.caller, frame.home = self.frames[-1] if self.frames else None, self.function
+        inlined = [each for each in frame.callers() if each.home is frame.home]
+        repeats = sum(each.node is frame.node for each in inlined)
+        if len(inlined) > _DEEPEST_INLINING or (repeats > 2 and not frame.is_library):
             raise Unsupported(
-                "a function that calls itself cannot yield, use nonlocal or be given a function: "
-                "pass it what it needs, and return its results"
+                "a function that calls itself cannot yield or use nonlocal: "
+                "pass it what it needs, and return its results in a list"
             )
         with self.within("frame"), self.back_in(frame):
             frame.scope, outer = self.path, self.scopes
-            self.scopes = outer | {frame.scope}
+            frame.scopes = self.scopes = outer | {frame.scope}
             try:
                 yield
             finally:
                 self.scopes = outer
                 self.variables = {n: held for n, held in self.variables.items() if n[0] in outer}
 
+    def _users_frame(self) -> Frame | None:
+        frames = self.frame.callers() if self.frames else ()
+        return next((frame for frame in frames if not frame.is_library), None)
+
     def place(self) -> str:
         """The user's function and line, or nothing in code that none of theirs has called."""
-        frame = self.frames[-1] if self.frames else None
-        while frame and frame.is_library:
-            frame = frame.caller
-        if frame is None:
+        if (frame := self._users_frame()) is None:
             return ""
         code, source = frame.function.__code__, frame.lines[frame.line - 1].strip()
         return f"{code.co_name}, {file_of(frame.function)} line {frame.line}, `{source}`"
 
     def line_number(self) -> int:
+        """A function that the library shares among lines has none. Its caller adds its own."""
+        frame = self._users_frame()
+        if frame is None or frame.home is not self.function:
+            return 0
         return self.places.setdefault(self.place(), len(self.places))
 
     def mark(self, node: ast.stmt | ast.expr) -> None:
@@ -138,9 +160,8 @@ class Translator(Emitter):
                 raise Unsupported(f"a game may have {MOST_BRANCHES:,} branches: use tables")
             outer, frame.line = frame.line, node.lineno
             self.branches[node], frame.line = (len(self.branches), self.place()), outer
-        self.do(
-            f"store i8 1, ptr {self.pointer('%space', 8 * MARKS + self.branches[node][0], 'i8')}"
-        )
+        place = self.pointer("%space", 8 * MARKS + self.branches[node][0], "i8")
+        self.do(f"store i8 1, ptr {place}")
 
     def note_stand_in(self, owner: object, name: str, value: object) -> None:
         if (found := stand_in_for(value)) is not None and found is not value:
@@ -151,36 +172,18 @@ class Translator(Emitter):
             self.declarations[name] = write()
         return name
 
-    # Constants.
-
     def constant(self, value: Given, is_lasting: bool = False) -> Value:
         """An object of the interpreter. One that `is_lasting` is the same object in every pass."""
         if type(value) is int and abs(value) < 2**63:
             return integer(value)
-        if id(value) in self._lasting:
-            return self._lasting[id(value)]
-        with self.within("constant"):
-            kind = self.types.kind_of(value, ("id", id(value)) if is_lasting else self.path)
-        if isinstance(kind, Static):
-            return static(kind.value)
-        try:
-            found = Value(kind, tuple(map(str, self._encoder.words(value, kind))), value)
-        except InexactError as error:
-            raise Unsupported(str(error)) from None
-        return self._lasting.setdefault(id(value), found) if is_lasting else found
-
-    def _store(self, content: Sequence[int | str] | bytes) -> str:
-        if isinstance(content, bytes):
-            text = f'[{len(content)} x i8] c"{(content and chr(92) + content.hex(chr(92))) or ""}"'
-        else:
-            text = f"[{len(content)} x i64] [{', '.join(f'i64 {word}' for word in content)}]"
-        self.data.append(f"{(name := self.name('@c'))} = private constant {text}, align 8")
-        return f"ptrtoint (ptr {name} to i64)"
+        if type(value) is bool:
+            return self.boolean(str(value).lower())
+        return self.constants.value(value, is_lasting)
 
     # Values of several kinds.
 
     def convert(self, value: Value, kind: Kind) -> Value:
-        if value.kind == kind:
+        if value.kind is kind or value.kind == kind:
             return value
         if isinstance(value.kind, Union):
             if (
@@ -195,40 +198,40 @@ class Translator(Emitter):
                 return _padded(kind, (str(number), *self.convert(value, options[number]).words))
             case Number(), Number():
                 return numbers.widened(self, value, kind)
-            case Record(), Record():
+            case Record() | Struct(), Record() | Struct():
                 parts = map(self.convert, containers.parts_of(value), kind.parts)
                 return Value(kind, tuple(word for part in parts for word in part.words))
             case Record(), Container():
                 return containers.filled(self, kind, containers.parts_of(value))
-        return Value(kind, value.words)
+        return value_of(kind, value.words)
 
     def split(self, value: Value, emit: Callable[[Value], Value | None]) -> Value:
         """Write `emit` for each kind that `value` may have. Some may allow it and others not, as
         with a variable that is sometimes None: those raise an error if they ever come here.
         """
         if not isinstance(value.kind, Union):
-            return emit(value) or static(None)
+            return emit(value) or NONE
         done, refusals = self.meeting(), list[Unsupported]()
 
         def emit_for(kind: Kind) -> None:
-            words = value.words[1 : 1 + size_of(kind)]
-            option = static(kind.value) if isinstance(kind, Static) else Value(kind, words)
+            option = value_of(kind, value.words[1 : 1 + kind.size])
             step = self.static_number(kind) if isinstance(kind, Static) else family_of(kind)
             try:
                 with self.within(step), self.trial():
-                    self.go(done, self.stored(emit(option) or static(None)))
+                    self.go(done, emit(option) or NONE)
             except Unsupported as refusal:
                 refusals.append(refusal)
-                self.fail(TypeError, str(refusal))
+                self.fail(LimitError, str(refusal))
 
         def emit_all() -> None:
             for number, kind in enumerate(options[:-1]):
                 self.when(self.test("eq", value.word, number), functools.partial(emit_for, kind))
             emit_for(options[-1])
 
-        options = value.kind.options
+        if not (options := value.kind.options):
+            self.fail(RuntimeError, "the translation is wrong")
         self.run_to(done, emit_all)
-        if len(refusals) == len(options):
+        if refusals and all(block.is_dropped for block, _, _ in done.paths):
             raise refusals[-1]
         return self.meet(done)
 
@@ -237,7 +240,7 @@ class Translator(Emitter):
             if isinstance(value.kind, Union):
                 before, after = values[:place], values[place + 1 :]
                 return self.split(value, functools.partial(self._split_rest, before, after, emit))
-        return emit(*values) or static(None)
+        return emit(*values) or NONE
 
     def _split_rest(
         self,
@@ -248,12 +251,8 @@ class Translator(Emitter):
     ) -> Value:
         return self.split_all([*before, option, *after], emit)
 
-    def static_number(self, kind: Static) -> int:
+    def static_number(self, kind: Hashable) -> int:
         return self.static_numbers.setdefault(kind, len(self.static_numbers))
-
-    def stored(self, value: Value) -> Value:
-        """A value that can be kept: a generator becomes the list of its items."""
-        return self.invoke(list, value) if isinstance(value.known, Lazy) else value
 
     # Calls.
 
@@ -265,4 +264,4 @@ class Translator(Emitter):
 
 
 def _padded(kind: Union, words: tuple[str, ...]) -> Value:
-    return Value(kind, words + ("0",) * (size_of(kind) - len(words)))
+    return Value(kind, words + ("0",) * (kind.size - len(words)))

@@ -188,7 +188,7 @@ def with_stand_ins(state: AnyState) -> AnyState:
 def _places(program: Program, rules: AnyRules) -> list[_Place]:
     """Where the code has read a generator, and where the game and its constants now hold one."""
     places = [(_definer(owner, name), name, found) for owner, name, found in program.stand_ins]
-    constants = [rules, *getattr(program, "readings_of", lambda _: ())(rules)]
+    constants = [rules, *program.readings_of(rules)]
     for holder, key, part in links_from(constants, MOST_PARTS):
         if (found := stand_in_for(part)) is not None and not isinstance(holder, tuple):
             places.append((holder, key, found))

@@ -1,6 +1,5 @@
 """NumPy's arrays: their memory, indices and operators. `library.ndarrays` has their functions."""
 
-from .bridge import elementwise, fill, is_basic
 from .indexing import attribute, get_item, length, set_item
 from .ufuncs import binary, in_place, takes, unary
 from .views import View, array_at, copy_in_order, copy_of, elements
@@ -13,11 +12,8 @@ __all__ = [
     "copy_in_order",
     "copy_of",
     "elements",
-    "elementwise",
-    "fill",
     "get_item",
     "in_place",
-    "is_basic",
     "length",
     "set_item",
     "takes",

@@ -4,6 +4,30 @@ They are translated with the game, inline and for the kinds of their arguments, 
 class costs nothing. `raise Unsupported` refuses the call as it is translated.
 """
 
-from . import builtin, draws, iteration, mappings, ndarrays, numeric, sequences, text
+from . import (
+    builtin,
+    deques,
+    draws,
+    iteration,
+    mappings,
+    ndarrays,
+    numeric,
+    sequences,
+    sets,
+    sorting,
+    text,
+)
 
-__all__ = ["builtin", "draws", "iteration", "mappings", "ndarrays", "numeric", "sequences", "text"]
+__all__ = [
+    "builtin",
+    "deques",
+    "draws",
+    "iteration",
+    "mappings",
+    "ndarrays",
+    "numeric",
+    "sequences",
+    "sets",
+    "sorting",
+    "text",
+]

@@ -1,44 +1,54 @@
-"""Functions that reduce many values to one."""
+"""Python's functions that reduce many values to one, and a few others that take any value."""
 
+import collections.abc
 import copy
 import enum
 import functools
+import operator
 from collections import deque
+from types import FunctionType, NoneType
 
 import numpy as np
 
 from ..containers import is_generator
+from ..deep_copies import copyable
+from ..host import interpreted
+from ..instances import shallow_copy
 from ..kinds import Given, Unsupported
-from ..objects import shallow_copy
-from ..registry import replaces
-from ..structure import digest
+from ..registry import BORROWED, Macro, method, replaces, spreads
+from .protocols import defines
 
 #: The default of a parameter for which None is a value like any other.
 ABSENT = object()
 
+# What `total_ordering` and the abstract containers add to a user's class.
+BORROWED.update(f for name, f in vars(functools).items() if name[:1] + name[3:9] == "__from_")
+for _base in collections.abc.Sequence, collections.abc.MutableSequence:
+    BORROWED.update(f for f in vars(_base).values() if isinstance(f, FunctionType))
+
 
 @replaces(bool)
-def bool_(value: Given = False) -> bool:
+def bool_(value: Given = False, /) -> bool:
     return not not value  # noqa: SIM208 (this is what `bool` calls)
 
 
-@replaces(hash)
-def hash_(value: Given) -> Given:
-    """Not the interpreter's number, but as good in a key."""
-    return digest(0, value)
-
-
 @replaces(functools.reduce)
-def reduce(function: Given, items: Given, total: Given = ABSENT) -> Given:
-    if total is ABSENT:
-        total, *items = items
+def reduce(function: Given, items: Given, total: Given = ABSENT, /) -> Given:
+    if total is not ABSENT:
+        for each in items:
+            total = function(total, each)
+        return total
+    found: Given
+    is_started = False
     for each in items:
-        total = function(total, each)
-    return total
+        found, is_started = function(found, each) if is_started else each, True  # noqa: F821
+    if not is_started:
+        raise TypeError("reduce() has no items and no first value")
+    return found
 
 
 @replaces(any)
-def any_(items: Given) -> bool:
+def any_(items: Given, /) -> bool:
     for each in items:  # noqa: SIM110 (this is what `any` calls)
         if each:
             return True
@@ -46,8 +56,11 @@ def any_(items: Given) -> bool:
 
 
 @replaces(all)
-def all_(items: Given) -> bool:
-    return not any(not each for each in items)
+def all_(items: Given, /) -> bool:
+    for each in items:  # noqa: SIM110
+        if not each:
+            return False
+    return True
 
 
 def _extreme(items: Given, key: Given, default: Given, is_least: bool) -> Given:
@@ -67,42 +80,104 @@ def _extreme(items: Given, key: Given, default: Given, is_least: bool) -> Given:
     return default
 
 
+def _of_arguments(items: Given, key: Given, default: Given, is_least: bool) -> Given:
+    if len(items) == 1:
+        return _extreme(items[0], key, default, is_least)
+    if default is not ABSENT or not items:
+        raise TypeError("give either one iterable, or several values and no default")
+    if len(items) == 2 and key is None:
+        first, second = items
+        return second if (second < first if is_least else second > first) else first
+    return _extreme(items, key, default, is_least)
+
+
 @replaces(min)
-def min_(first: Given, *others: Given, key: Given = None, default: Given = ABSENT) -> Given:
-    if len(others) == 1 and key is None:
-        return others[0] if others[0] < first else first
-    if others:
-        return _extreme((first, *others), key, default, True)
-    return _extreme(first, key, default, True)
+def min_(*items: Given, key: Given = None, default: Given = ABSENT) -> Given:
+    return _of_arguments(items, key, default, True)
 
 
 @replaces(max)
-def max_(first: Given, *others: Given, key: Given = None, default: Given = ABSENT) -> Given:
-    if len(others) == 1 and key is None:
-        return others[0] if others[0] > first else first
-    if others:
-        return _extreme((first, *others), key, default, False)
-    return _extreme(first, key, default, False)
+def max_(*items: Given, key: Given = None, default: Given = ABSENT) -> Given:
+    return _of_arguments(items, key, default, False)
+
+
+@spreads(min)
+def _least_of(items: Given, *, key: Given = None) -> Given:
+    return _of_arguments(list(items), key, ABSENT, True)
+
+
+@spreads(max)
+def _greatest_of(items: Given, *, key: Given = None) -> Given:
+    return _of_arguments(list(items), key, ABSENT, False)
 
 
 @replaces(next)
-def next_(items: Given, default: Given = ABSENT) -> Given:
+def next_(items: Given, default: Given = ABSENT, /) -> Given:
     if not is_generator(items):
-        raise Unsupported("next() needs its generator written inside it: use a list and an index")
+        raise Unsupported("next() is compiled only for a generator: use a list and an index")
     for each in items:
         return each
     if default is ABSENT:
-        raise ValueError("next() has found nothing")
+        raise StopIteration("next() has found nothing")
     return default
 
 
 @replaces(copy.copy)
-def copy_(value: Given) -> Given:
-    if isinstance(value, (list, set, dict, deque, np.ndarray)):
-        return value.copy()
-    return shallow_copy(value)
+def copy_(x: Given) -> Given:
+    if defines(x, "__copy__"):
+        return x.__copy__()
+    if isinstance(x, np.ndarray):
+        return np.copy(x)
+    if isinstance(x, (list, set, dict, deque)):
+        return x.copy()
+    return shallow_copy(copyable(x))
+
+
+@replaces(operator.itemgetter)
+def itemgetter(first: Given, /, *others: Given) -> Given:
+    if not others:
+        return lambda items: items[first]
+    rest = operator.itemgetter(*others)
+    if len(others) == 1:
+        return lambda items: (items[first], rest(items))
+    return lambda items: (items[first], *rest(items))
+
+
+def _emit_print(t: Given, /, *values: Given, **settings: Given) -> Given:
+    return t.apply(
+        t.constant(interpreted), [t.constant(NoneType), t.constant(print), *values], settings
+    )
+
+
+replaces(print)(Macro(print, _emit_print, takes_unions=True))
+
+
+def _print_each(items: Given, **settings: Given) -> None:
+    print(*items, **settings)  # noqa: T201 (the user's own call)
+
+
+@spreads(print)
+def _print_spread(items: Given, **settings: Given) -> None:
+    interpreted(NoneType, _print_each, list(items), **settings)
 
 
 @replaces(enum.Enum)
 def member_with(cls: Given, value: Given) -> Given:
-    return next(each for each in cls if value == (each if isinstance(each, int) else each.value))
+    if isinstance(value, cls):
+        return value
+    for each in cls:
+        if each.value == value:
+            return each
+    if cls._missing_.__module__ != "enum":
+        raise Unsupported("an Enum's _missing_ cannot be compiled: look the value up in a dict")
+    raise ValueError("the Enum has no member with this value")
+
+
+@method("__getitem__", enum.EnumType)
+def member_named(cls: Given, name: Given) -> Given:
+    if len(cls._member_map_) != len(cls):
+        raise Unsupported("an Enum with aliases cannot be indexed by name: use a dict")
+    for each in cls:
+        if each.name == name:
+            return each
+    raise KeyError("the Enum has no member of this name")

@@ -1,39 +1,35 @@
-"""Lists, tuples and deques."""
+"""Lists and tuples, and what text and deques share with them."""
 
+import operator
 from collections import deque
 
 import numpy as np
 
-from ..containers import append, copied, is_fixed, is_generator, seen_as, shorten
+from ..comparisons import matches
+from ..containers import append, as_index, copied, is_fixed, seen_as, shorten
 from ..kinds import Given
 from ..registry import method, replaces
+from .protocols import has_method
 
-method("append", list, deque)(append)
-method("copy", list, deque, set, frozenset, dict)(copied)
+method("append", list)(append)
+method("copy", list)(copied)
 
 
 @replaces(list)
-def list_(items: Given = ()) -> Given:
-    found = []
+def list_(items: Given = (), /) -> Given:
+    found: list[Given] = []
     for each in items:
-        found.append(each)
+        append(found, each)
     return found
 
 
 @replaces(tuple)
-def tuple_(items: Given = ()) -> Given:
+def tuple_(items: Given = (), /) -> Given:
     return items[:] if is_fixed(items) else seen_as(list(items), tuple)
 
 
-@replaces(deque)
-def deque_(items: Given = ()) -> Given:
-    return seen_as(list(items), deque)
-
-
 def indexable(items: Given) -> Given:
-    if is_generator(items) or not isinstance(items, (list, tuple, str, np.ndarray)):
-        return list(items)
-    return items
+    return items if isinstance(items, (list, tuple, str, np.ndarray)) else list(items)
 
 
 def _as_list(items: Given) -> Given:
@@ -41,23 +37,28 @@ def _as_list(items: Given) -> Given:
     return list(items) if is_fixed(items) else seen_as(items, list)
 
 
-def _like(model: Given, items: Given) -> Given:
-    return seen_as(items, tuple) if is_fixed(model) else seen_as(items, type(model))
+def _base(items: Given) -> Given:
+    return tuple if isinstance(items, tuple) else type(items)
 
 
-def _bound(given: Given, default: int, length: int, step: int) -> Given:
+def bound_of(given: Given, default: int, length: int, step: int) -> Given:
     if given is None:
         return default
-    place = int(given) + length if given < 0 else int(given)
+    place = as_index(given)
+    if place < 0:
+        place += length
     return max(-1, min(place, length - 1)) if step < 0 else max(0, min(place, length))
 
 
 def slice_places(part: Given, length: int) -> Given:
     """The first place that a slice takes, how many it takes, and its step."""
-    step = 1 if part.step is None else int(part.step)
-    start = _bound(part.start, length - 1 if step < 0 else 0, length, step)
-    stop = _bound(part.stop, -1 if step < 0 else length, length, step)
-    return start, max(0, (stop - start + step + (1 if step < 0 else -1)) // step), step
+    step = 1 if part.step is None else as_index(part.step)
+    if step == 0:
+        raise ValueError("the step of a slice must not be 0")
+    start = bound_of(part.start, length - 1 if step < 0 else 0, length, step)
+    stop = bound_of(part.stop, -1 if step < 0 else length, length, step)
+    gap = stop - start if step > 0 else start - stop
+    return start, (gap - 1) // abs(step) + 1 if gap > 0 else 0, step
 
 
 @method("__getitem__", list, tuple, str)
@@ -66,12 +67,13 @@ def sliced(items: Given, part: Given) -> Given:
         return copied(items)
     start, count, step = slice_places(part, len(items))
     source = items if is_fixed(items) else seen_as(items, list)
-    return _like(items, [source[start + number * step] for number in range(count)])
+    return seen_as([source[start + number * step] for number in range(count)], _base(items))
 
 
 @method("__setitem__", list)
 def set_slice(items: Given, part: Given, values: Given) -> None:
-    (start, count, step), values = slice_places(part, len(items)), list(values)
+    values = list(values)
+    start, count, step = slice_places(part, len(items))
     if count == len(values):
         for number in range(count):
             items[start + number * step] = values[number]
@@ -83,31 +85,47 @@ def set_slice(items: Given, part: Given, values: Given) -> None:
     items += values
 
 
-@method("__delitem__", list, deque)
+@method("__delitem__", list)
 def delete(items: Given, index: Given) -> None:
-    if isinstance(index, slice):
-        items[index] = []
-    else:
+    if not isinstance(index, slice):
         items.pop(index)
+        return
+    start, count, step = slice_places(index, len(items))
+    gone = range(start, start + count * step, step)
+    items[:] = [each for place, each in enumerate(items) if place not in gone]
 
 
 @method("__add__", list, tuple, str)
 def joined(first: Given, second: Given) -> Given:
+    if not isinstance(second, _base(first)):
+        return NotImplemented
     found = list(_as_list(first))
     found += _as_list(second)
-    return _like(first, found)
+    return seen_as(found, _base(first))
 
 
 @method("__mul__ __rmul__", list, tuple, str)
-def repeated(items: Given, count: int) -> Given:
+def repeated(items: Given, count: Given) -> Given:
+    if not has_method(count, "__index__"):
+        return NotImplemented
     source = _as_list(items)
-    return _like(items, [each for _ in range(count) for each in source])
+    return seen_as([each for _ in range(count if source else 0) for each in source], _base(items))
 
 
-@method("extend", list, deque)
-def extend(items: Given, more: Given) -> None:
-    for each in list(more) if more is items else indexable(more):
-        items.append(each)
+@method("__imul__", list)
+def repeated_in_place(items: Given, count: Given) -> Given:
+    items[:] = items * count
+    return items
+
+
+@method("extend", list)
+def extend(items: Given, more: Given, /) -> None:
+    if isinstance(more, list):  # which may be the same list
+        for place in range(len(more)):
+            append(items, more[place])
+    else:
+        for each in more:
+            append(items, each)
 
 
 @method("__iadd__", list, deque)
@@ -116,113 +134,90 @@ def extended(items: Given, more: Given) -> Given:
     return items
 
 
-@method("pop", list, deque)
-def pop(items: Given, index: int = -1) -> Given:
-    found = items[index]
+@method("pop", list)
+def pop(items: Given, index: Given = -1, /) -> Given:
+    found, index = items[as_index(index)], as_index(index)
     for place in range(index + len(items) if index < 0 else index, len(items) - 1):
         items[place] = items[place + 1]
     shorten(items, len(items) - 1)
     return found
 
 
-@method("insert", list, deque)
-def insert(items: Given, index: int, item: Given) -> None:
-    index = _bound(index, 0, len(items), 1)
-    items.append(item)
+@method("insert", list)
+def insert(items: Given, index: Given, item: Given, /) -> None:
+    index = bound_of(as_index(index), 0, len(items), 1)
+    append(items, item)
     for place in range(len(items) - 1, index, -1):
         items[place] = items[place - 1]
     items[index] = item
 
 
-@method("popleft", deque)
-def popleft(items: Given) -> Given:
-    return items.pop(0)
-
-
-@method("appendleft", deque)
-def appendleft(items: Given, item: Given) -> None:
-    items.insert(0, item)
-
-
 @method("remove", list, deque)
-def remove(items: Given, item: Given) -> None:
-    items.pop(items.index(item))
+def remove(items: Given, item: Given, /) -> None:
+    del items[items.index(item)]
 
 
-@method("clear", list, deque, set, dict)
-def clear(items: Given) -> None:
+@method("clear", list)
+def clear(items: Given, /) -> None:
     shorten(items, 0)
 
 
-@method("reverse", list, deque)
-def reverse(items: Given) -> None:
+@method("reverse", list)
+def reverse(items: Given, /) -> None:
     for place in range(len(items) // 2):
         items[place], items[-1 - place] = items[-1 - place], items[place]
 
 
-def contains(items: Given, item: Given) -> bool:
-    return any(each == item for each in items)
-
-
-@method("count", list, tuple, deque)
-def count(items: Given, item: Given) -> int:
-    return sum(1 for each in items if each == item)
+@method("count", list, tuple, deque, range)
+def count(items: Given, item: Given, /) -> int:
+    total = 0
+    for each in items:
+        if matches(each, item):
+            total += 1
+    return total
 
 
 @method("index", list, tuple, deque)
-def index(items: Given, item: Given, start: int = 0) -> int:
-    for place in range(_bound(start, 0, len(items), 1), len(items)):
-        if items[place] == item:
+def index(items: Given, item: Given, start: Given = 0, stop: Given = 2**62, /) -> int:
+    first = bound_of(as_index(start), 0, len(items), 1)
+    for place in range(first, bound_of(as_index(stop), 0, len(items), 1)):
+        if matches(items[place], item):
             return place
     raise ValueError("the item is not there")
 
 
-def _order(first: Given, second: Given) -> int:
-    """Below, at or above 0, as `first` sorts before, with or after `second`."""
+def _compared(first: Given, second: Given, compare: Given) -> Given:
+    """The first items that differ decide, and else the lengths."""
+    if not isinstance(second, _base(first)):
+        return NotImplemented
     if is_fixed(first) and is_fixed(second):
         if not first or not second:
-            return len(first) - len(second)
-        if first[0] != second[0]:
-            return -1 if first[0] < second[0] else 1
-        return _order(first[1:], second[1:])
-    for a, b in zip(_as_list(first), _as_list(second), strict=False):
-        if a != b:
-            return -1 if a < b else 1
-    return len(first) - len(second)
+            return compare(len(first), len(second))
+        if not matches(first[0], second[0]):
+            return compare(first[0], second[0])
+        return _compared(first[1:], second[1:], compare)
+    own, other = _as_list(first), _as_list(second)
+    for place in range(min(len(own), len(other))):
+        if not matches(own[place], other[place]):
+            return compare(own[place], other[place])
+    return compare(len(own), len(other))
 
 
 @method("__lt__", list, tuple, str)
-def is_before(first: Given, second: Given) -> bool:
-    return _order(first, second) < 0
+def is_before(first: Given, second: Given) -> Given:
+    return _compared(first, second, operator.lt)
 
 
 @method("__le__", list, tuple, str)
-def is_not_after(first: Given, second: Given) -> bool:
-    return _order(first, second) <= 0
+def is_not_after(first: Given, second: Given) -> Given:
+    return _compared(first, second, operator.le)
 
 
-@replaces(sorted)
-def sorted_(items: Given, key: Given = None, reverse: bool = False) -> Given:
-    """A merge sort, which keeps equal items in their order as Python's does."""
-    items = list(items)
-    ranks = items if key is None else [key(each) for each in items]
-    size, width = len(items), 1
-    order, merged = list(range(size)), list(range(size))
-    while width < size:
-        for start in range(0, size, 2 * width):
-            middle, end = min(start + width, size), min(start + 2 * width, size)
-            left, right = start, middle
-            for place in range(start, end):
-                takes_right = left == middle
-                if left < middle and right < end:
-                    a, b = ranks[order[left]], ranks[order[right]]
-                    takes_right = bool(a < b if reverse else b < a)
-                merged[place] = order[right if takes_right else left]
-                left, right = left + (not takes_right), right + takes_right
-        order, merged, width = merged, order, 2 * width
-    return [items[place] for place in order]
+@method("__gt__", list, tuple, str)
+def is_after(first: Given, second: Given) -> Given:
+    return _compared(first, second, operator.gt)
 
 
-@method("sort", list)
-def sort(items: Given, key: Given = None, reverse: bool = False) -> None:
-    items[:] = sorted(items, key=key, reverse=reverse)
+@method("__ge__", list, tuple, str)
+def is_not_before(first: Given, second: Given) -> Given:
+    return _compared(first, second, operator.ge)

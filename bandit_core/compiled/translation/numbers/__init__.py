@@ -23,7 +23,7 @@ from .conversions import (
 )
 from .floats import c_function
 from .hashing import draw_fraction, folded_product, hash_of_number
-from .integers import count_ones, counted, highest_one
+from .integers import count_ones, highest_one
 from .operations import arithmetic, binary, unary
 
 __all__ = [
@@ -38,7 +38,6 @@ __all__ = [
     "c_function",
     "cast",
     "count_ones",
-    "counted",
     "draw_fraction",
     "folded_product",
     "from_float",

@@ -1,16 +1,15 @@
 """Arithmetic on integers. Python's follow the rules of all compiled code. NumPy's wrap round."""
 
-from collections.abc import Callable
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from llvmlite import ir
 
 from ...arithmetic import Integers
-from ..emitter import CAUSES, Value, integer, static
+from ..emitter import CAUSES, Value, integer
 from ..kinds import Given
-from ..registry import Lazy, macro
-from .conversions import as_integer, index_of, wrapped
+from ..registry import macro
+from .conversions import as_integer, wrapped
 
 if TYPE_CHECKING:
     from ..translator import Translator
@@ -113,22 +112,3 @@ def _magnitude(t: "Translator", value: Value) -> tuple[int, str]:
 
 def _as_word(t: "Translator", count: str, bits: int) -> Value:
     return integer(count if bits == 64 else t.op(f"trunc i128 {count} to i64"))
-
-
-@macro
-def counted(t: "Translator", *bounds: Value) -> Value:
-    """`range(start, stop, step)`, for a step that is not 0."""
-    start, stop, step = (index_of(t, bound) for bound in bounds)
-
-    def each(body: Callable[[Value], object]) -> None:
-        is_rising = t.test("sgt", step, 0)
-        low, high = t.select(is_rising, start, stop), t.select(is_rising, stop, start)
-        stride = t.select(is_rising, step, t.compute("sub", 0, step))
-        gaps = t.compute("udiv", t.compute("sub", t.compute("sub", high, low), 1), stride)
-        count = t.select(t.test("slt", low, high), t.compute("add", gaps, 1), 0)
-        t.repeat(
-            lambda: count,
-            lambda n: body(integer(t.compute("add", start, t.compute("mul", n, step)))),
-        )
-
-    return static(Lazy(t.path, each))

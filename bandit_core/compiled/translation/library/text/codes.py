@@ -3,9 +3,10 @@
 import sys
 from typing import TYPE_CHECKING
 
-from ...containers import DATA, seen_as, with_header
+from ...containers import seen_as, with_header
 from ...emitter import Value
 from ...kinds import Given, Unsupported
+from ...memory import DATA
 from ...numbers import index_of
 from ...objects import plain
 from ...registry import macro, method, replaces
