@@ -356,7 +356,7 @@ def _classes(classes: Value) -> Given:
 def _class_seen(t: "Translator", value: Value) -> type:
     """The library's own classes stand for others, which the user's code must not ask about."""
     cls = class_of(value.kind)
-    if is_ours(cls) and not t.frame.is_library:
+    if is_ours(cls) and not (t.frame.is_library or isinstance(value.kind, Static)):
         raise Unsupported("the class of this value cannot be asked when compiled: test for None")
     return cls
 

@@ -19,7 +19,7 @@ from . import host, library
 from .decoding import decode, words_at
 from .emitter import CAUSES, NONE, RAISED, Value, integer, static
 from .encoding import Encoder
-from .inference import NESTED_TOO_DEEPLY
+from .inference import NESTED_TOO_DEEPLY, overrides
 from .kinds import Given, Instance, Unsupported
 from .memory import DEPTH, END, LAST, NESTED_WALKS, RNG
 from .names import AlreadyRefused
@@ -122,7 +122,12 @@ class Program:
                 host.raise_waiting(linker.get_global_value_address("raised"))
         error, cause = next(key for key, own in self._translator.causes.items() if own == number)
         place = list(self._translator.places)[line] or type(self._types.game).__name__
-        raise error.__new__(error, f"{place}: {cause}")  # a user's `__init__` may want more
+        # A user's class may need arguments of its own, which compiled code has not worked out.
+        error = next(cls for cls in error.__mro__ if not overrides(cls, "__str__"))
+        make: Given = (
+            functools.partial(error.__new__, error) if overrides(error, "__init__") else error
+        )
+        raise make(f"{place}: {cause}")
 
     def _translate(self) -> None:
         t = self._translator
