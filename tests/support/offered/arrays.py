@@ -1,6 +1,13 @@
 """NumPy's arrays: their indices, operators, functions and methods."""
 
+import enum
+
 import numpy as np
+
+
+class Colour(enum.IntEnum):
+    RED = 1
+    BLUE = 5
 
 
 def grid(n):
@@ -40,6 +47,14 @@ def case_dtype_follows_the_items(n):
         np.full(2, mixed[n % 3]),
         np.array(n),
     )
+
+
+def case_ranges_and_members(n):
+    colour, small = Colour.RED if n > 0 else Colour.BLUE, np.zeros(6, np.int8)
+    small[colour] = colour
+    rows = np.array([range(n, n + 2) for _ in range(2)])
+    ranges = np.array(range(n)), np.array(range(3)), small[range(n % 3)], row(n) + range(5), rows
+    return ranges, small + colour, small[0] + colour, np.array([colour, 2]), np.full(2, colour)
 
 
 def case_ragged_rows(n):

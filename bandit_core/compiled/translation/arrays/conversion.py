@@ -30,7 +30,9 @@ def is_int_member(kind: Kind) -> bool:
 
 
 def _leaf(kind: Kind) -> Array | None:
-    """The array that a number or an array gives."""
+    """The array that a number, a range or an array gives."""
+    if class_of(kind) is range:
+        return Array("int64", (None,))
     if isinstance(kind, Number) or is_int_member(kind):
         return Array(dtype_of(kind) if isinstance(kind, Number) else "int64", ())
     return kind if isinstance(kind, Array) else None
@@ -54,14 +56,16 @@ def written_out(t: "Translator", value: Value) -> list[Value] | None:
         return containers.parts_of(value)
     if value.known is not UNKNOWN:
         return [t.constant(item) for item in value.known]
-    display = getattr(value, "display", None)
-    return None if display is None else list(display)
+    return None if value.display is None else list(value.display)
+
+
+def _listed(t: "Translator", value: Value) -> Value:
+    return t.invoke(list, value) if class_of(value.kind) is range else value
 
 
 def _settled(t: "Translator", value: Value) -> Value:
-    """With a constant array or a tuple in place of each list whose length is settled."""
-    if class_of(value.kind) is range:
-        value = t.invoke(list, value) if value.known is UNKNOWN else t.constant(list(value.known))
+    """With a tuple in place of each list whose length is settled."""
+    value = _listed(t, value)
     if (items := written_out(t, value)) is not None:
         return containers.record([_settled(t, item) for item in items])
     return value
@@ -111,7 +115,7 @@ def _shape(t: "Translator", value: Value, rank: int, may_be_empty: bool) -> list
     """The shape that its first items give."""
 
     def emit(value: Value) -> Value:
-        _check_depth(t, value, rank)
+        _check_depth(t, value := _listed(t, value), rank)
         if _leaf(value.kind):
             shape = View(t, value).shape if rank else []
         else:
@@ -132,7 +136,7 @@ def _shape(t: "Translator", value: Value, rank: int, may_be_empty: bool) -> list
 
 def _note_dtypes(t: "Translator", value: Value, rank: int, present: Tally) -> None:
     def emit(value: Value) -> None:
-        _check_depth(t, value, rank)
+        _check_depth(t, value := _listed(t, value), rank)
         if leaf := _leaf(value.kind):
             present.update("or", str(bit_of(leaf.dtype)))
         else:
@@ -148,7 +152,7 @@ def _fill_from(view: View, value: Value, error: type) -> None:
         _fill_from(view.inner(1, view.offset([place])), item, error)
 
     def emit(value: Value) -> None:
-        _check_depth(t, value, view.rank)
+        _check_depth(t, value := _listed(t, value), view.rank)
         if isinstance(value.kind, Number) or is_int_member(value.kind):
             view.set("0", assigned(t, plain(t, value), view.dtype, error))
             return
@@ -173,7 +177,7 @@ def new_array(t: "Translator", value: Value, dtype: str = "", if_empty: str = "f
     """A new array of what is not one. Where the kinds do not settle its kind, it is a union."""
     if value.known is UNKNOWN:
         value = _settled(t, value)
-    if value.known is not UNKNOWN and (is_sequence(value.kind) or class_of(value.kind) is range):
+    if value.known is not UNKNOWN and is_sequence(value.kind):
         with contextlib.suppress(ValueError, TypeError, OverflowError):  # it will fail when it runs
             if (known := np.array(value.known)).dtype.kind in "biuf" and known.size:
                 return View(t, t.constant(np.array(value.known, dtype or None))).copy().value

@@ -103,7 +103,7 @@ class _Parts:
 def _joined(t: "Translator", parts: _Parts, word: str) -> Value:
     if not parts.rank:
         t.fail(ValueError, "numbers cannot be concatenated: put them in lists")
-    axis, first = checked_axis(t, word, parts.rank), parts.first_shape()
+    first, axis = parts.first_shape(), checked_axis(t, word, parts.rank)
 
     def measure(total: str, view: View) -> str:
         pairs = zip(*(with_length(t, each, axis, "0") for each in (first, view.shape)), strict=True)
