@@ -63,7 +63,7 @@ class Cell:
         return isinstance(other, Cell) and self.root is other.root
 
     def __hash__(self) -> int:
-        return id(self.root)
+        return 0  # it must not change when cells merge
 
 
 @dataclass(frozen=True)
