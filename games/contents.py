@@ -1,9 +1,17 @@
 """What a user's state holds, for comparing states whose own `==` cannot be relied on."""
 
+import contextlib
 import enum
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Set
-from types import MemberDescriptorType
+from types import (
+    BuiltinMethodType,
+    CellType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 
 import numpy as np
 
@@ -58,6 +66,13 @@ def _parts(value: object, contents: Callable[[object], Hashable]) -> Hashable:
         return frozenset(map(contents, value.items() if isinstance(value, Mapping) else value))
     if isinstance(value, tuple | list | deque):
         return tuple(map(contents, value))
+    if isinstance(value, MethodType | BuiltinMethodType) and type(value.__self__) is not ModuleType:
+        return value.__name__, contents(value.__self__)
+    if isinstance(value, FunctionType) and "<locals>" in value.__qualname__:  # made anew each time
+        return value.__code__, contents(value.__defaults__), contents(value.__closure__)
+    if isinstance(value, CellType):
+        with contextlib.suppress(ValueError):  # it is empty
+            return contents(value.cell_contents)
     return contents(fields) if (fields := fields_of(value)) else str(value)
 
 

@@ -449,7 +449,20 @@ class Linked(Take):
         return pile, 0
 
 
-@pytest.mark.parametrize("cls", [Take, Linked])
+class WithMethods(Take):
+    def step(self, state, action, rng):
+        pile = state[0]
+        pile.note, pile.rule, pile.names = [action].append, lambda: action, {action: 1}.keys()
+        return super().step(state, action, rng)
+
+    def copy(self, state):
+        return copy.copy(state[0]), state[1]
+
+    def key(self, state):
+        return state[0].stones, state[1]
+
+
+@pytest.mark.parametrize("cls", [Take, Linked, WithMethods])
 def test_sound_games_of_objects_are_accepted(cls):
     game = games.compiled(type(cls.__name__, (cls,), {}))()
     assert check(cls(), 5).fault is None and check(game, 5).fault is None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_core.compiled.translation.kinds import stand_in_for
+from bandit_core.compiled.translation.kinds import Foreign, stand_in_for
 from bandit_core.compiled.translation.library.ndarrays.wrappers import Bytes
 
 from ...contents import fields_of, is_immutable, is_scalar
@@ -70,6 +70,8 @@ def _parts(own: AnyState, compiled: AnyState) -> _Pairs | None:
         return () if stand_in == stand_in_for(compiled) else None
     if cls in _AS_PLAIN or type(compiled) in _AS_PLAIN:
         return _parts(_plain(own), _plain(compiled))
+    if type(compiled) is Foreign:  # it cannot be decoded, so only what it does can be compared
+        return ()
     if cls is not type(compiled):
         return None
     if is_scalar(own):
@@ -140,6 +142,8 @@ def _outline(value: AnyState) -> Hashable:
         return frozenset(map(_outline, value))
     if is_scalar(value):
         return repr(value)
+    if type(value) is Foreign or callable(value):
+        return None
     cls, fields = type(value), fields_of(value).items()
     return id(cls), frozenset(
         (name, _outline(part))

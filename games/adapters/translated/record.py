@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import weakref
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,9 @@ def record_of(program: Program) -> Record:
 
 
 def _sources(program: Program) -> str:
+    """A digest of the game's files, and of those that compare it."""
     files = {found[1] for place in program.branches if (found := _FILE.search(place))}
+    files.update(map(str, Path(__file__).parent.glob("*.py")))
     return hashlib.sha256(
         repr([(file, text_of(file)) for file in sorted(files)]).encode()
     ).hexdigest()
