@@ -158,6 +158,8 @@ def _equal_items(t: "Translator", a: Value, b: Value) -> Value:
     def compare(place: str) -> None:
         differ_if(t.negated(is_same_or_equal(t, item(a, place), item(b, place))))
 
+    if isinstance(a.kind, Container) and isinstance(b.kind, Container):
+        t.when(t.test("eq", a.word, b.word), lambda: t.go(done, t.constant(True)))
     differ_if(t.test("ne", length, length_of(t, b).word))
     t.repeat(lambda: length, compare)
     t.run_to(done, lambda: t.constant(True))

@@ -36,8 +36,8 @@ UNKNOWN = object()
 CAUSES, CLASSES = 2**32, 2**8
 #: The causes that every program has: a fault of ours, and an exception from the interpreter.
 WRONG, RAISED = CLASSES, 2 * CLASSES
-_FUEL = 2**22  # the passes through loops after which the interpreter looks for Ctrl-C
-_SHORTEST_POLLED = 4
+_FUEL = 2**21  # the passes through loops after which the interpreter looks for Ctrl-C
+SHORT_LOOP, _UNPOLLED_LEVELS = 64, 2
 _DEEPEST_RECURSION = 1000
 _UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 100000}'
 
@@ -110,6 +110,7 @@ class _Function:
     blocks: list[Block] = field(default_factory=list)
     slots: dict[Hashable, str] = field(default_factory=dict)
     allocations: list[str] = field(default_factory=list)
+    levels: int = 0  # of nested loops, in what has been written of it or of its present loop
 
 
 Emit: TypeAlias = Callable[[], Value | None]
@@ -300,6 +301,8 @@ class Emitter:
                 found = self.op(f"or i1 {found}, {is_it}")
         return found
 
+    # Ctrl-C. A loop counts its work, unless it is short and has few levels of loops inside it.
+
     def poll(self, work: str | int = 1) -> None:
         """Count `work`, and call the interpreter once there has been some milliseconds of it."""
         self.store(fuel := self.compute("sub", self.load("%space", FUEL), work), "%space", FUEL)
@@ -308,10 +311,26 @@ class Emitter:
         self.do(f"br i1 {is_spent}, label %{spent.label}, label %{passed.label}, {_UNLIKELY}")
         self.block = spent
         self.store(_FUEL, "%space", FUEL)
-        has_failed = self.test("ne", self.op("call i64 @call_host(i64 0, i64 0)"), 0)
+        has_failed = self.test("ne", self.op("call preserve_mostcc i64 @poll()"), 0)
         self.do(f"br i1 {has_failed}, label %{failed.label}, label %{passed.label}")
         failed.lines.append(f"ret i64 {RAISED}")
         self.block = passed
+
+    def poll_seldom(self, number: str) -> None:
+        """In a loop of any length, whose passes have these numbers."""
+        is_due = self.test("eq", self.compute("and", number, SHORT_LOOP - 1), SHORT_LOOP - 1)
+        self.when(self.unlikely(is_due), lambda: self.poll(SHORT_LOOP))
+
+    def counter(self) -> Callable[[], str]:
+        """What gives 0, 1, 2 and so on, each time that its code runs after this point."""
+        self.do(f"store i64 0, ptr {(slot := self.slot())}")
+
+        def following() -> str:
+            number = self.op(f"load i64, ptr {slot}")
+            self.do(f"store i64 {self.compute('add nsw', number, 1)}, ptr {slot}")
+            return number
+
+        return following
 
     # Variables.
 
@@ -441,7 +460,10 @@ class Emitter:
             start, again = self._new_block(), self.meeting()
             self.do(f"br label %{start.label}")
             self.block = start
+            function, outer = self.function, self.function.levels
+            function.levels = 0
             self.run_to(again, body)
+            is_polled, function.levels = function.levels >= _UNPOLLED_LEVELS, max(outer, function.levels + 1)
             for self.block, self.variables, _ in again.paths:
                 is_settled = True
                 for name, binding in self.variables.items():
@@ -449,23 +471,27 @@ class Emitter:
                         widened[name], is_settled, self.types.changed = joined, False, True
                 if is_settled:
                     self._conform(head)
+                if is_polled:
+                    self.poll(SHORT_LOOP)
                 self.do(f"br label %{start.label}")
         self.block = Block("")
 
-    def repeat(self, count: Callable[[], str], body: Callable[[str], object]) -> None:
+    def repeat(
+        self, count: Callable[[], str], body: Callable[[str], object], is_bounded: bool = True
+    ) -> None:
         """Run `body` for each number below `count`, which is worked out anew each time.
 
-        Its work is counted in advance. Where memory does not bound `count`, `body` must `poll`.
+        If memory has room for that many items, the loop `is_bounded`, and counts its work at once.
         """
-        slot, done = self.slot(), self.meeting()
-        if not ((first := count()).isdigit() and int(first) < _SHORTEST_POLLED):
-            self.poll(first)
-        self.do(f"store i64 0, ptr {slot}")
+        is_short = (first := count()).isdigit() and int(first) <= SHORT_LOOP
+        if is_bounded and not is_short:
+            self.when(self.unlikely(self.test("sgt", first, SHORT_LOOP)), lambda: self.poll(first))
+        following, done = self.counter(), self.meeting()
 
         def once() -> None:
-            number = self.op(f"load i64, ptr {slot}")
-            self.when(self.test("sge", number, count()), lambda: self.go(done))
-            self.do(f"store i64 {self.compute('add nsw', number, 1)}, ptr {slot}")
+            self.when(self.test("sge", number := following(), count()), lambda: self.go(done))
+            if not (is_bounded or is_short):
+                self.poll_seldom(number)
             body(number)
 
         self.loop(once)
@@ -506,6 +532,7 @@ class Emitter:
         for cell, argument in zip(function.parameters, arguments, strict=True):
             words += self.convert(argument, self.types.widen(cell, argument.kind)).words
         kind, depth = function.result.kind, ""
+        self.function.levels = max(self.function.levels, function.levels)
         if key in self._open:
             depth = self.load("%space", DEPTH)
             is_deep = self.test("sgt", depth, _DEEPEST_RECURSION)

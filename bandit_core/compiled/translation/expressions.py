@@ -18,7 +18,7 @@ from . import (
     statements,
 )
 from .emitter import NONE, LimitError, Value, static
-from .kinds import Record, Struct, Unsupported, options_of
+from .kinds import Record, Struct, Unsupported, class_of, options_of
 from .numbers import is_whole
 from .registry import SPREAD
 from .sources import local_names
@@ -252,7 +252,8 @@ def _items(t: "Translator", nodes: list[ast.expr]) -> list[tuple[bool, Value]]:
         elif isinstance(value.kind, Record) and value.kind.cls is not slice:
             found += [(False, part) for part in containers.parts_of(value)]
         else:  # what comes later might change it
-            found.append((True, value if node is nodes[-1] else t.invoke(list, value)))
+            is_safe = node is nodes[-1] or all(class_of(k) is tuple for k in options_of(value.kind))
+            found.append((True, value if is_safe else t.invoke(list, value)))
     return found
 
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from .translator import Translator
 
 #: `@call_host` gives the status that the Python function in `@host` returns. If that raises an
-#: exception, the status is RAISED, and the exception waits in `@raised`.
+#: exception, the status is RAISED, and the exception waits in `@raised`. `@poll` changes nothing
+#: that the code reads, so the loops around it can be optimised as if it were not there.
 DEFINITIONS = f"""
 @host = global ptr null
 @raised = global [3 x ptr] zeroinitializer
@@ -50,6 +51,11 @@ failed:
   call void @PyErr_Fetch(ptr @raised, ptr %value, ptr %trace)
   call void @PyGILState_Release(i32 %lock)
   ret i64 {RAISED}
+}}
+define internal preserve_mostcc i64 @poll()
+    cold noinline nounwind memory(inaccessiblemem: readwrite) {{
+  %status = call i64 @call_host(i64 0, i64 0)
+  ret i64 %status
 }}
 """
 _restore = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(("PyErr_Restore", ctypes.pythonapi))

@@ -11,8 +11,6 @@ from .registry import macro, macro_of_unions, method, replaces
 if TYPE_CHECKING:
     from .translator import Translator
 
-_POLLED_ONE_IN = 2**16  # passes of a long loop
-
 
 @replaces(range)
 @macro_of_unions
@@ -45,9 +43,6 @@ def each_number(t: "Translator", numbers: Value, body: Callable[[Value], object]
     (start, _, step), count = (index_of(t, p) for p in parts_of(numbers)), length.emit(t, numbers)
 
     def once(place: str) -> None:
-        if count.known is UNKNOWN or count.known >= _POLLED_ONE_IN:
-            is_due = t.test("eq", t.compute("and", place, _POLLED_ONE_IN - 1), _POLLED_ONE_IN - 1)
-            t.when(t.unlikely(is_due), lambda: t.poll(_POLLED_ONE_IN))
         body(integer(t.compute("add", start, t.compute("mul", place, step))))
 
-    t.repeat(lambda: count.word, once)
+    t.repeat(lambda: count.word, once, is_bounded=False)

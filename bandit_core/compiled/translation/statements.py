@@ -189,12 +189,13 @@ def spread_over(t: "Translator", value: Value, count: int, star: int | None) -> 
 
 def _loop(t: "Translator", node: ast.For | ast.While) -> None:
     frame, broken, ended = t.frame, t.meeting(), t.meeting()
+    passes = t.counter() if isinstance(node, ast.While) else None
 
     def body() -> None:
         frame.loops.append((following := t.meeting(), broken))
         try:
-            if isinstance(node, ast.While):
-                t.poll()
+            if passes:
+                t.poll_seldom(passes())
             t.run_to(following, lambda: run(t, node.body))
         finally:
             frame.loops.pop()
