@@ -51,14 +51,14 @@ class TranslatedGame(PlacesGame[State]):
     watched: NDArray[np.int64]  # the marks for which the guard is to be called
 
     def call(self, entry: int, rng: Random, position: int, number: int, array: object) -> None:
-        row = self.log[self.space[LOGGED] & LOG_ROWS - 1]
+        logged = self.space[LOGGED]
+        self.space[LOGGED], row = logged + 1, self.log[logged & LOG_ROWS - 1]
         row[0], row[1], row[2], row[3] = entry, number, position, widen(rng[0])
         status = 0
         if entry != entries.FREE_GARBAGE:
             status = call_native(self.addresses[entry], (self.space, rng, position, number, array))
         row[4] = self.space[POSITION]
-        self.space[LOGGED] += 1
-        if status or self.space[LOGGED] & LOG_ROWS - 1 == 0:
+        if status or logged & LOG_ROWS - 1 == LOG_ROWS - 1:
             call_python(self.guard, status, 0)
 
     def reached(self) -> State:
