@@ -95,6 +95,8 @@ def main():
         try:
             for job in jobs:
                 job.result()
+        except KeyboardInterrupt:
+            return 130
         finally:
             stop.set()
             _say(f"\n{len(findings)} programs in {time.monotonic() - started:.0f} s")

@@ -73,5 +73,6 @@ def _sort_of(outcome):
 
 
 def _reason(message):
-    """The first reason in a message, without its place."""
-    return re.split(r"`: ", message, maxsplit=1)[-1].split("\n")[0][:110]
+    """The first reason in a message, without its place or the numbers of its variables."""
+    reason = re.split(r"`: ", message, maxsplit=1)[-1]
+    return re.sub(r"(?s)\n.*| \(`uct check`.*|(?<=iterator|function)\d+", "", reason)[:110]
