@@ -32,6 +32,13 @@ def length(t: "Translator", numbers: Value) -> Value:
         start, stop, step = (part.known for part in parts)
         return integer(min(max(0, -((start - stop) // step)), 2**63 - 1))
     start, stop, step = (index_of(t, part) for part in parts)
+    if step != "1":  # a division is slow, and seldom needed
+        is_usual, usual = t.test("eq", step, 1), struct([*parts[:2], integer(1)], range)
+        return t.choose(is_usual, lambda: length.emit(t, usual), lambda: _count(t, start, stop, step))
+    return _count(t, start, stop, step)
+
+
+def _count(t: "Translator", start: str, stop: str, step: str) -> Value:
     is_rising = t.test("sgt", step, 0)
     low, high = t.select(is_rising, start, stop), t.select(is_rising, stop, start)
     stride = t.select(is_rising, step, t.compute("sub", 0, step))

@@ -1,14 +1,24 @@
 """A record of all that a translation has read beside the syntax, to tell when it is out of date."""
 
+import functools
 import io
 import pickle
 from collections.abc import Callable, Hashable
 from types import CodeType, MethodType
+from typing import NamedTuple
 
 from .inference import Inference
 from .kinds import Array, Container, Given, Instance, Member, Number, Record, Static, fields_of
 
 _PLAIN = (int, float, bool, str, type(None))
+_KNOWN_BY_IDENTITY = (CodeType, property, staticmethod, classmethod, functools.cached_property)
+
+
+class _Reading(NamedTuple):
+    reader: Callable[[object], object]
+    value: object
+    snapshot: object
+    is_fixed: bool
 
 
 class Readings:
@@ -16,28 +26,39 @@ class Readings:
 
     def __init__(self, types: Inference) -> None:
         self._types = types
-        self._found: dict[Hashable, tuple[Callable[[object], object], object, object]] = {}
+        self._found: dict[Hashable, _Reading] = {}
 
     def read(self, key: Hashable, reader: Callable[[object], object]) -> Given:
         """What `reader` gives for the game. It is the same object for as long as this lives."""
         if key not in self._found:
-            value = reader(self._types.latest)
-            self._found[key] = reader, value, self._snapshot(value, self._types.latest)
-        return self._found[key][1]
+            value = reader(game := self._types.latest)
+            snapshot = self._snapshot(value, game)
+            self._found[key] = _Reading(reader, value, snapshot, self._is_fixed(value))
+        return self._found[key].value
 
     def values_for(self, game: object) -> list[Given]:
-        return [reader(game) for reader, _, _ in self._found.values()]
+        return [each.reader(game) for each in self._found.values()]
 
     def hold_for(self, game: object) -> bool:
         if type(game) is not type(self._types.game):
             return False
-        for reader, value, snapshot in self._found.values():
-            if self._snapshot(now := reader(game), game) != snapshot:
+        for reader, value, snapshot, is_fixed in self._found.values():
+            if (now := reader(game)) is value and is_fixed:
+                continue
+            if self._snapshot(now, game) != snapshot:
                 return False
-            is_constant = id(value) in self._types.constants or isinstance(value, tuple)
-            if now is not value and is_constant and self._types.compares_identity:
+            is_shared = not is_fixed and not isinstance(value, MethodType)
+            if now is not value and is_shared and self._types.compares_identity:
                 return False
         return True
+
+    def _is_fixed(self, value: Given) -> bool:
+        """Whether the same object always has the same snapshot."""
+        if isinstance(value, tuple | frozenset):
+            return all(map(self._is_fixed, value))
+        if type(value) in _PLAIN or isinstance(value, _KNOWN_BY_IDENTITY):
+            return True
+        return isinstance(self._types.outline(value), Static | Member | Number)
 
     def _snapshot(self, value: object, game: object) -> object:
         if type(value) in _PLAIN:
@@ -46,7 +67,7 @@ class Readings:
             return value.__func__
         if callable(value) and isinstance(kind := self._types.outline(value), Static):
             return kind
-        if isinstance(value, CodeType | property | staticmethod | classmethod):
+        if isinstance(value, _KNOWN_BY_IDENTITY):
             return id(value)
         _Snapshot(file := io.BytesIO(), self._types, game).dump(value)  # only ever compared
         return file.getvalue()

@@ -63,15 +63,20 @@ class _Outcomes:
         self.listed = listed
 
 
-def _position(rules: AnyRules, state: AnyState) -> Position:
+def _actions(rules: AnyRules, state: AnyState) -> AnyState:
     """A game that samples its actions has none here, until `sample` gives it one."""
-    return Position(state, indexable(rules.actions(state)) if hasattr(rules, "actions") else [])
+    listed = rules.actions(state) if hasattr(rules, "actions") else []
+    return listed if isinstance(listed, range) else indexable(listed)
 
 
-def _count(rules: AnyRules, position: Position) -> int:
+def _position(rules: AnyRules, state: AnyState) -> Position:
+    return Position(state, _actions(rules, state))
+
+
+def _count(rules: AnyRules, state: AnyState, actions: AnyState) -> int:
     if hasattr(rules, "actions"):
-        return len(position.actions)
-    return 0 if rules.is_over(position.state) else 1
+        return len(actions)
+    return 0 if rules.is_over(state) else 1
 
 
 @macro
@@ -117,7 +122,7 @@ def _place(rules: AnyRules, position: Position, edge: int) -> int:
 
 
 def _report(rules: AnyRules, position: Position) -> None:
-    if (count := _count(rules, position)) > word(MOST_ACTIONS):
+    if (count := _count(rules, position.state, position.actions)) > word(MOST_ACTIONS):
         raise ValueError("a state has over 65,535 actions, or more than memory_mb has room for")
     player = rules.player(position.state) if count else 0
     if not 0 <= player < rules.players:
@@ -142,28 +147,29 @@ def _own(rules: AnyRules, state: AnyState) -> AnyState:
 
 
 def _after(
-    rules: AnyRules, rng: AnyRandom, position: Position, action: int, paid: int, weight: float
-) -> Position:
-    state, rewards = rules.step(position.state, position.actions[action], rng)
+    rules: AnyRules, rng: AnyRandom, state: AnyState, action: AnyAction, paid: int, weight: float
+) -> tuple[AnyState, AnyState]:
+    """The next state and its actions. A playout needs no `Position` to hold them."""
+    state, rewards = rules.step(state, action, rng)
     _pay(rules, rewards, paid, weight)
-    position = _position(rules, state)
-    return _without_garbage(position) if word(TOP) > word(LIMIT) else position
+    reached = state, _actions(rules, state)
+    return _without_garbage(reached) if word(TOP) > word(LIMIT) else reached
 
 
-def _without_garbage(position: Position) -> Position:
+def _without_garbage(reached: AnyState) -> AnyState:
     """Copy it above all else, and then down to where the playout began.
 
     Whoever calls this must hold nothing else that has been allocated since then.
     """
     for _ in range(2):
         top = word(TOP)
-        position = moved(position)
+        reached = moved(reached)
         size = word(TOP) - top
         if size > top - word(PLAYOUT):
             break
         set_word(TOP, word(PLAYOUT))
     set_word(LIMIT, word(TOP) + GARBAGE_BYTES + 2 * size)
-    return position
+    return reached
 
 
 def start(rules: AnyRules, rng: AnyRandom, root: int, original: int, array: int) -> None:
@@ -180,7 +186,8 @@ def start(rules: AnyRules, rng: AnyRandom, root: int, original: int, array: int)
 
 def step(rules: AnyRules, rng: AnyRandom, at: int, edge: int, paid: int) -> None:
     position = instance_at(Position, at)
-    _report(rules, _after(rules, rng, position, _place(rules, position, edge), paid, 1.0))
+    action = position.actions[_place(rules, position, edge)]
+    _report(rules, Position(*_after(rules, rng, position.state, action, paid, 1.0)))
 
 
 def playout(rules: AnyRules, rng: AnyRandom, at: int, steps: int, returns: int) -> None:
@@ -190,12 +197,14 @@ def playout(rules: AnyRules, rng: AnyRandom, at: int, steps: int, returns: int) 
     elif hasattr(rules, "playout"):
         _pay(rules, rules.playout(position.state, rng, steps), returns, weight)
     else:
+        state, actions = position.state, position.actions
         for _ in range(steps):
-            if not (count := _count(rules, position)):
+            if not (count := _count(rules, state, actions)):
                 break
             if not hasattr(rules, "actions"):
-                position = Position(position.state, [rules.sample_action(position.state, rng)])
-            position = _after(rules, rng, position, int(rng.random() * count), returns, weight)
+                actions = [rules.sample_action(state, rng)]
+            action = actions[int(rng.random() * count)]
+            state, actions = _after(rules, rng, state, action, returns, weight)
             weight *= rules.discount if hasattr(rules, "discount") else 1.0
 
 
@@ -233,7 +242,7 @@ def action_keys(rules: AnyRules, rng: AnyRandom, at: int, count: int, keys: int)
 def priors(rules: AnyRules, rng: AnyRandom, at: int, count: int, weights: int) -> None:
     if hasattr(rules, "priors"):
         position, found = instance_at(Position, at), array_at(weights, count, np.float64)
-        given = rules.priors(position.state, position.actions)
+        given = rules.priors(position.state, list(position.actions))
         if len(given) != count or not all(0 <= weight < math.inf for weight in given):
             raise ValueError("priors() must give a weight of 0 or more for each action")
         for edge, place in enumerate(_order(rules, position)):
