@@ -5,9 +5,12 @@ import pkgutil
 
 import pytest
 from support import offered
-from support.differential import assert_same, translated
+from support.differential import Holder, assert_same, run_function, translated
 
 from bandit_core.compiled.errors import CompileError
+from bandit_core.compiled.translation import calls, registry
+from bandit_core.compiled.translation.kinds import Static
+from bandit_core.compiled.translation.program import Program
 
 
 def tabled(prefix):
@@ -30,3 +33,22 @@ def test_a_case_gives_the_interpreters_values(function):
 def test_a_refusal_says_what_to_write(function):
     with pytest.raises(CompileError, match=function.__doc__):
         translated(function)
+
+
+@pytest.mark.slow
+def test_every_function_that_is_offered_has_a_case(monkeypatch):
+    reached, call = set(), calls.call
+
+    def noting(t, callee, arguments, keywords):
+        if isinstance(callee.kind, Static) and callable(callee.known):
+            reached.update({callee.known, registry.replacement(callee.known)})
+        return call(t, callee, arguments, keywords)
+
+    monkeypatch.setattr(calls, "call", noting)
+    monkeypatch.setattr(calls, "folded", lambda *arguments: None)
+    for each in tabled("case_"):
+        holder = Holder(each.values[0])
+        Program(holder, holder, [run_function], 64, {}).admit(None)
+    tables = (*registry.FUNCTIONS.items(), *registry.METHODS.items(), *registry.SPREAD.items())
+    found = {getattr(function, "fget", function): key for key, function in tables}
+    assert [(key, function) for function, key in found.items() if function not in reached] == []

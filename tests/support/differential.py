@@ -52,7 +52,7 @@ class Outcome(NamedTuple):
         return self.interpreted == self.compiled
 
 
-def _call(holder, rng, n, unused, also_unused):
+def run_function(holder, rng, n, unused, also_unused):
     set_word(FIRST_FREE, Box(holder.function(n)))
 
 
@@ -102,7 +102,7 @@ def _attempt(run, n):
 def translated(function, bits=64, moves=False):
     """`function` as machine code. If it `moves`, its result is moved as when garbage is freed."""
     holder = Holder(function)
-    program = Program(holder, holder, [_call_and_move if moves else _call], bits, {})
+    program = Program(holder, holder, [_call_and_move if moves else run_function], bits, {})
     program.admit(None)
     entry, space = _Entry(program.load()[0]), new_workspace(2**26)
 
