@@ -45,7 +45,7 @@ def test_every_function_that_is_offered_has_a_case(monkeypatch):
         return call(t, callee, arguments, keywords)
 
     monkeypatch.setattr(calls, "call", noting)
-    monkeypatch.setattr(calls, "folded", lambda *arguments: None)
+    monkeypatch.setattr(calls, "_PURE_IDS", ())  # or the interpreter would answer for constants
     for each in tabled("case_"):
         holder = Holder(each.values[0])
         Program(holder, holder, [run_function], 64, {}).admit(None)

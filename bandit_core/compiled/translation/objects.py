@@ -103,6 +103,8 @@ def check_visible(value: Value) -> None:
         raise Unsupported("an integer is too large for compiled code, which holds 127 bits")
     if issubclass(cls, enum.Enum):
         advice = "use a plain Enum, an IntEnum, or the bits of an integer"
+    elif issubclass(cls, str):
+        advice = "put str() around it where it is made"
     elif cls.__module__ == "numpy":
         advice = "an array must hold numbers; else use a list"
     elif cls.__module__ == "logging":
@@ -118,6 +120,8 @@ def attribute(t: "Translator", value: Value, name: str, default: Value | None = 
         if isinstance(kind, Instance) and member(t, cls, "__getattr__") is not MISSING:
             if default:
                 raise Unsupported("hasattr cannot be compiled for a class with __getattr__")
+            if sum(each.function.__name__ == "__getattr__" for each in t.frame.callers()) > 1:
+                t.fail(LimitError, f"__getattr__ keeps asking for {name}")
             return required(t, "__getattr__", name, value, t.constant(name))
         return default or t.fail(AttributeError, f"this {cls.__name__} has no attribute {name}")
 

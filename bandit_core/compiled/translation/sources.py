@@ -102,7 +102,8 @@ def _outline(code: CodeType) -> Hashable:
 
 @functools.lru_cache(maxsize=4096)
 def _find(code: CodeType, line: int, text: str, is_trusted: bool) -> Definition | None:
-    nodes = _definitions(text).get(line, [])
+    is_lambda = code.co_name == "<lambda>"
+    nodes = [n for n in _definitions(text).get(line, []) if isinstance(n, ast.Lambda) == is_lambda]
     if len(nodes) > 1:  # several lambdas on a line
         places = set(code.co_positions())
         bodies = [(node, node.body) for node in nodes if isinstance(node, ast.Lambda)]

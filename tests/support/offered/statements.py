@@ -1,6 +1,7 @@
 """Errors, patterns, caches, decorators and printing."""
 
 import functools
+import sys
 from collections import deque
 from dataclasses import dataclass
 
@@ -139,6 +140,10 @@ def case_masks(n):
 def case_printing(n):
     print(n, [n / 2], sep=";")  # noqa: T201
     print(*range(n))  # noqa: T201
+
+
+def case_exit_in_a_branch_that_is_not_taken(n):
+    return n if n < 9 else sys.exit(1)
 
 
 def refused_with(n):

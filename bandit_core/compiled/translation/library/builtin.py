@@ -5,6 +5,7 @@ import copy
 import enum
 import functools
 import operator
+import sys
 from collections import deque
 from types import FunctionType, NoneType
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from ..containers import is_generator
 from ..deep_copies import copyable
+from ..emitter import LimitError
 from ..host import interpreted
 from ..instances import shallow_copy
 from ..kinds import Given, Unsupported
@@ -161,6 +163,11 @@ def _print_spread(items: Given, **settings: Given) -> None:
     interpreted(NoneType, _print_each, list(items), **settings)
 
 
+@replaces(sys.exit)
+def exit_(status: Given = None, /) -> None:
+    raise LimitError("the game has called sys.exit()")
+
+
 @replaces(enum.Enum)
 def member_with(cls: Given, value: Given) -> Given:
     if isinstance(value, cls):
@@ -175,9 +182,4 @@ def member_with(cls: Given, value: Given) -> Given:
 
 @method("__getitem__", enum.EnumType)
 def member_named(cls: Given, name: Given) -> Given:
-    if len(cls._member_map_) != len(cls):
-        raise Unsupported("an Enum with aliases cannot be indexed by name: use a dict")
-    for each in cls:
-        if each.name == name:
-            return each
-    raise KeyError("the Enum has no member of this name")
+    return cls._member_map_[name]

@@ -108,7 +108,7 @@ def clear(items: Given, /) -> None:
 
 @method("reverse", deque)
 def reverse(items: Given, /) -> None:
-    _changed(items).reverse()
+    seen_as(items, list).reverse()
 
 
 @method("rotate", deque)

@@ -21,7 +21,7 @@ from ..registry import Lazy, macro, macro_of_unions, method, replaces, spreads
 from .builtin import ABSENT
 from .mappings import check_unchanged, shown_by, table_of
 from .protocols import has_method
-from .sequences import indexable, slice_places
+from .sequences import indexable, slice_bounds
 
 if TYPE_CHECKING:
     from ..translator import Translator
@@ -44,11 +44,9 @@ for _place, _name in enumerate(("start", "stop", "step")):
 @method("__getitem__", range)
 def number_at(numbers: Given, index: Given) -> Given:
     if isinstance(index, slice):
-        first, count, step = slice_places(index, len(numbers))
-        if count == 0 or numbers.step * step not in (1, -1):
-            raise LimitError("this slice of a range cannot be compiled: slice a list of it")
-        start = numbers.start + first * numbers.step
-        return range(start, start + count * numbers.step * step, numbers.step * step)
+        first, end, stride = slice_bounds(index, len(numbers))
+        start, step = numbers.start, numbers.step
+        return range(start + first * step, start + end * step, stride * step)
     place = as_index(index) + len(numbers) if as_index(index) < 0 else as_index(index)
     if not 0 <= place < len(numbers):
         raise IndexError("the index is out of range")
@@ -200,16 +198,18 @@ def zip_(first: Given, /, *others: Given, strict: Given = False) -> Given:
     )
 
 
-def _transposed(rows: Given) -> Iterator[Given]:
+def _transposed(rows: Given, is_strict: Given) -> Iterator[Given]:
     for place in range(2**62 if rows else 0):
         if not all(place < len(row) for row in rows):
+            if is_strict and any(place < len(row) for row in rows):
+                raise ValueError("the arguments of zip differ in length")
             return
         yield tuple([row[place] for row in rows])
 
 
 @spreads(zip)
-def transposed(rows: Given) -> Given:
-    return _transposed([indexable(row) for row in rows])
+def transposed(rows: Given, *, strict: Given = False) -> Given:
+    return _transposed([indexable(row) for row in rows], strict)
 
 
 @replaces(map)

@@ -50,13 +50,18 @@ def bound_of(given: Given, default: int, length: int, step: int) -> Given:
     return max(-1, min(place, length - 1)) if step < 0 else max(0, min(place, length))
 
 
-def slice_places(part: Given, length: int) -> Given:
-    """The first place that a slice takes, how many it takes, and its step."""
+def slice_bounds(part: Given, length: int) -> Given:
+    """As `slice.indices`."""
     step = 1 if part.step is None else as_index(part.step)
     if step == 0:
         raise ValueError("the step of a slice must not be 0")
     start = bound_of(part.start, length - 1 if step < 0 else 0, length, step)
-    stop = bound_of(part.stop, -1 if step < 0 else length, length, step)
+    return start, bound_of(part.stop, -1 if step < 0 else length, length, step), step
+
+
+def slice_places(part: Given, length: int) -> Given:
+    """The first place that a slice takes, how many it takes, and its step."""
+    start, stop, step = slice_bounds(part, length)
     gap = stop - start if step > 0 else start - stop
     return start, (gap - 1) // abs(step) + 1 if gap > 0 else 0, step
 

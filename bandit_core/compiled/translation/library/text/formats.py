@@ -15,8 +15,20 @@ import numpy as np
 from ...containers import parts_of, record
 from ...emitter import Value, static
 from ...host import interpreted
-from ...kinds import Container, Given, Instance, Kind, Record, Unsupported, class_of, options_of
+from ...kinds import (
+    SETS,
+    Container,
+    Given,
+    Instance,
+    Kind,
+    Record,
+    Union,
+    Unsupported,
+    class_of,
+    options_of,
+)
 from ...registry import Macro, macro_of_unions, method, replaces
+from ...set_slots import in_order
 from ..protocols import defines, index
 from .codes import as_text
 from .digits import written
@@ -26,36 +38,30 @@ if TYPE_CHECKING:
 
 # Their text depends only on what a copy has too.
 _SHOWN_AS_COPIED = (
-    *(int, float, str, type(None), tuple, list, dict, deque, range),
+    *(int, float, str, type(None), tuple, list, dict, deque, range, *SETS),
     *(enum.Enum, np.generic, np.ndarray),
 )
 _SIMPLE_PERCENT = re.compile("%([srd%])")
 
 
-def _check_shown(t: "Translator", whole: Kind, seen: set[Kind]) -> None:
-    for kind in set(options_of(whole)) - seen:
-        seen.add(kind)
-        cls, inside = class_of(kind), list[Kind]()
-        if issubclass(cls, set | frozenset):
-            raise Unsupported("a set cannot become text when compiled: put sorted() around it")
+def _check_shown(t: "Translator", whole: Kind) -> None:
+    for kind in t.types.reached_from(whole):
+        cls = class_of(kind)
+        if isinstance(kind, Container) and cls in SETS:
+            in_order.emit(t, Value(kind))
         is_own = isinstance(kind, Instance) and cls.__repr__ is not object.__repr__
-        if not (is_own or issubclass(cls, _SHOWN_AS_COPIED)) or hasattr(cls, "default_factory"):
+        is_plain = isinstance(kind, Union) or issubclass(cls, _SHOWN_AS_COPIED)
+        if not (is_own or is_plain) or hasattr(cls, "default_factory"):
             raise Unsupported(
                 f"the text of a {cls.__name__} may hold an address: "
                 "use its parts, or give its class a __repr__"
             )
-        if isinstance(kind, Instance):
-            inside = [held for _, _, held in t.types.layout(cls)[0].values()]
-        elif isinstance(kind, Record | Container):
-            inside = list(kind.parts) if isinstance(kind, Record) else [kind.items.kind]
-        for part in inside:
-            _check_shown(t, part, seen)
 
 
 @macro_of_unions
 def _shown(t: "Translator", function: Value, /, *values: Value, **named: Value) -> Value:
     """The text that the interpreter gives for copies of the values."""
-    _check_shown(t, record([*values, *named.values()]).kind, set())
+    _check_shown(t, record([*values, *named.values()]).kind)
     return interpreted.emit(t, static(str), function, *values, **named)
 
 
