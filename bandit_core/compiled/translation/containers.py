@@ -179,9 +179,14 @@ def each_item(t: "Translator", value: Value, body: Callable[[Value], object]) ->
     elif len(parts := parts_of(value)) > 1 and is_uniform(part.kind for part in parts):
         t.repeat(lambda: str(len(parts)), lambda n: body(part_at(t, value, n)))
     else:
-        for number, part in enumerate(parts):
-            with t.within(number):
-                body(part)
+        each_part(t, value, body)
+
+
+def each_part(t: "Translator", value: Value, body: Callable[[Value], object]) -> None:
+    """Write `body` out once for each part of a record."""
+    for number, part in enumerate(parts_of(value)):
+        with t.within(number):
+            body(part)
 
 
 def add_item(t: "Translator", container: Value, item: Value) -> None:

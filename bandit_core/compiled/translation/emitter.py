@@ -463,7 +463,10 @@ class Emitter:
             function, outer = self.function, self.function.levels
             function.levels = 0
             self.run_to(again, body)
-            is_polled, function.levels = function.levels >= _UNPOLLED_LEVELS, max(outer, function.levels + 1)
+            is_polled, function.levels = (
+                function.levels >= _UNPOLLED_LEVELS,
+                max(outer, function.levels + 1),
+            )
             for self.block, self.variables, _ in again.paths:
                 is_settled = True
                 for name, binding in self.variables.items():

@@ -34,7 +34,9 @@ def length(t: "Translator", numbers: Value) -> Value:
     start, stop, step = (index_of(t, part) for part in parts)
     if step != "1":  # a division is slow, and seldom needed
         is_usual, usual = t.test("eq", step, 1), struct([*parts[:2], integer(1)], range)
-        return t.choose(is_usual, lambda: length.emit(t, usual), lambda: _count(t, start, stop, step))
+        return t.choose(
+            is_usual, lambda: length.emit(t, usual), lambda: _count(t, start, stop, step)
+        )
     return _count(t, start, stop, step)
 
 

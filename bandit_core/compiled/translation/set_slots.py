@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from . import containers
 from .containers import container_kind
-from .emitter import NONE, Value, integer, static
+from .emitter import NONE, SHORT_LOOP, Value, integer, static
 from .hashability import is_hashed_by_address
 from .kinds import Container, Unsupported
 from .memory import DATA, FILL, LENGTH, MASK, SLOTS
@@ -173,15 +173,22 @@ def places(t: "Translator", members: Value) -> Value:
     return static(Lazy(t.path, lambda body: each_place(t, members, body)))
 
 
-@macro
-def in_order(t: "Translator", members: Value) -> Value:
+def check_order(t: "Translator", kind: Container) -> None:
     """The user's code is about to see the order of a set's members."""
-    if is_hashed_by_address(t.types, container_kind(members).items.kind):
+    if is_hashed_by_address(t.types, kind.items.kind):
         raise Unsupported(
             "the order of this set depends on the addresses of its members: "
             "use a list, or give their class __eq__ and __hash__"
         )
     t.types.note_set_order()
+
+
+@macro
+def in_order(t: "Translator", members: Value) -> Value:
+    """Before a loop over a set, or a search of its table: this also counts their work."""
+    check_order(t, container_kind(members))
+    size = t.load(members.word, LENGTH)
+    t.when(t.unlikely(t.test("sgt", size, SHORT_LOOP)), lambda: t.poll(size))
     return NONE
 
 

@@ -21,6 +21,7 @@ _INSTEAD: dict[type, str] = {
     ast.FunctionDef: "a decorator cannot be compiled here: move the function out of this one",
     ast.ImportFrom: "this import cannot be compiled: move it to the top of the file",
 }
+_MOST_UNROLLED = 320  # nodes of syntax
 _JUMPS = ast.Return | ast.Break | ast.Continue | ast.Raise
 
 
@@ -209,7 +210,9 @@ def _loop(t: "Translator", node: ast.For | ast.While) -> None:
 
     def emit() -> None:
         if isinstance(node, ast.For):
-            operators.iterate(t, expressions.iterable(t, node.iter), take)
+            source = expressions.iterable(t, node.iter)
+            is_unrolled = not frame.is_library and _is_worth_unrolling(node, source)
+            (containers.each_part if is_unrolled else operators.iterate)(t, source, take)
         else:
             t.loop(lambda: t.choose(expressions.condition(t, node.test), body, lambda: t.go(ended)))
             t.meet(ended)
@@ -217,6 +220,15 @@ def _loop(t: "Translator", node: ast.For | ast.While) -> None:
 
     t.run_to(broken, emit)
     t.meet(broken)
+
+
+def _is_worth_unrolling(node: ast.For, source: Value) -> bool:
+    """A short loop over a few constants, such as a board's directions, can then work with each."""
+    if not (isinstance(source.kind, Record) and type(source.known) is tuple):
+        return False
+    inside = [each for statement in node.body for each in ast.walk(statement)]
+    is_innermost = not any(isinstance(each, ast.For | ast.comprehension) for each in inside)
+    return is_innermost and len(inside) * len(source.known) <= _MOST_UNROLLED
 
 
 def _delete(t: "Translator", target: ast.expr) -> None:

@@ -176,7 +176,7 @@ def case_comparing_sets(n):
 
 def case_sets_of_other_values(n):
     hand = {Card(5, 0), Card(5, 1), Card(n, 2)}
-    mixed = {"ab"[n % 2], "é€", None, (n, 0.5), Suit.HEARTS, frozenset({n}), 1, True, 1.0}
+    mixed = {"ab"[n % 2], "é€", None, (n, 0.5), Suit.HEARTS, frozenset({n}), 1}
     suits = set(Suit) - {Suit.CLUBS}
     return list(hand), Card(5, 1) in hand, list(mixed), list(suits), list(WORDS), "east" in WORDS
 

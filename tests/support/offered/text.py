@@ -127,9 +127,8 @@ def refused_the_text_of_a_plain_object(n):
     return str([Plain()] * n)
 
 
-def refused_the_text_of_a_set(n):
-    r"put sorted\(\) around it"
-    return str({n, 1})
+def case_the_text_of_a_set(n):
+    return str({n, 1, 8, "a"})
 
 
 def refused_a_number_where_text_belongs(n):

@@ -231,7 +231,7 @@ def clear(members: Given, /) -> None:
 
 def _each(members: Given, length: int) -> Iterator[Given]:
     place = -1
-    for _ in range(2**62):
+    for _ in endlessly():
         if len(members) != length:
             raise RuntimeError("the set has changed its size during a loop over it")
         place = next_place(members, place + 1)

@@ -28,7 +28,7 @@ from ...kinds import (
     options_of,
 )
 from ...registry import Macro, macro_of_unions, method, replaces
-from ...set_slots import in_order
+from ...set_slots import check_order
 from ..protocols import defines, index
 from .codes import as_text
 from .digits import written
@@ -48,7 +48,7 @@ def _check_shown(t: "Translator", whole: Kind) -> None:
     for kind in t.types.reached_from(whole):
         cls = class_of(kind)
         if isinstance(kind, Container) and cls in SETS:
-            in_order.emit(t, Value(kind))
+            check_order(t, kind)
         is_own = isinstance(kind, Instance) and cls.__repr__ is not object.__repr__
         is_plain = isinstance(kind, Union) or issubclass(cls, _SHOWN_AS_COPIED)
         if not (is_own or is_plain) or hasattr(cls, "default_factory"):
