@@ -49,6 +49,9 @@ def test_every_function_that_is_offered_has_a_case(monkeypatch):
     for each in tabled("case_"):
         holder = Holder(each.values[0])
         Program(holder, holder, [run_function], 64, {}).admit(None)
+    for each in tabled("refused_"):  # some functions are there only to say what to write instead
+        with pytest.raises(CompileError):
+            translated(each.values[0])
     tables = (*registry.FUNCTIONS.items(), *registry.METHODS.items(), *registry.SPREAD.items())
     found = {getattr(function, "fget", function): key for key, function in tables}
     assert [(key, function) for function, key in found.items() if function not in reached] == []

@@ -5,14 +5,17 @@ import functools
 import itertools
 import math
 import operator
-import random
-from collections import Counter, deque
+import re
+import runpy
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from support.differential import outcomes
 
 import games
+from bandit_core.compiled.errors import CompileError
 from games.adapters.translated.adapter import checked_program
 
 TABLE = {(0, 1): "up", (1, 0): [1, 2]}
@@ -213,52 +216,30 @@ def test_operations_agree_with_the_interpreter(function):
     compare(function)
 
 
-def catches(n, rng):
-    try:
-        return 1 // n
-    except ZeroDivisionError:
-        return 0
-
-
-def draws_elsewhere(n, rng):
-    return random.randint(1, 6)
-
-
-def draws_from_numpy(n, rng):
-    return np.random.rand()
-
-
-def counts(n, rng):
-    return Counter([n])[n]
-
-
-def prints(n, rng):
-    print(n)  # noqa: T201
-
-
 def decomposes(n, rng):
     return np.linalg.det(np.ones((2, 2)))
 
 
-@pytest.mark.parametrize(
-    ("function", "advice"),
-    [
-        (catches, "`try:`: .* with if"),
-        (draws_elsewhere, r"`return random.randint\(1, 6\)`: .* rng.integers"),
-        (draws_from_numpy, r"`return np.random.rand\(\)`: .* rng.random"),
-        (counts, "Counter cannot be compiled: use a dict"),
-        (prints, "take the line out"),
-        (decomposes, r"det\(\) cannot be compiled: write it as a loop"),
-    ],
-)
-def test_what_cannot_be_compiled_is_named_with_its_line_and_a_remedy(function, advice):
-    line = function.__code__.co_firstlineno + 1
-    with pytest.raises(ValueError, match=f"{function.__name__}, .*.py line {line}, .*{advice}"):
-        compare(function)
+def test_what_cannot_be_compiled_is_named_with_its_line_and_a_remedy():
+    line, advice = decomposes.__code__.co_firstlineno + 1, r"det\(\) cannot be compiled: write it"
+    with pytest.raises(ValueError, match=f"decomposes, .*.py line {line}, .*{advice}"):
+        compare(decomposes)
 
 
-def overflows_a_byte(n, rng):
-    return np.full(1, 100, np.int8)[0] * np.int8(n)
+def has_three_faults(n, rng):
+    size = np.linalg.det(np.ones((2, 2)))
+    if size > n:
+        with np.errstate(all="ignore"):
+            return size
+    return sorted([n], key=lambda each: np.linalg.norm(each))
+
+
+def test_every_refusal_is_found_at_once_and_none_for_what_follows_from_one():
+    with pytest.raises(CompileError) as raised:
+        compare(has_three_faults)
+    first = has_three_faults.__code__.co_firstlineno
+    lines = [int(re.search(r"line (\d+)", each)[1]) - first for each in raised.value.refusals]
+    assert lines == [1, 3, 5]
 
 
 def overflows_128_bits(n, rng):
@@ -269,11 +250,9 @@ def changes_a_global(n, rng):
     TABLE[1, 0][0] = 1
 
 
-@pytest.mark.filterwarnings("ignore:overflow")
 @pytest.mark.parametrize(
     ("function", "cause"),
     [
-        (overflows_a_byte, "does not fit in int8"),
         (overflows_128_bits, "too large"),
         (changes_a_global, "this changes .* a global"),
     ],
@@ -283,10 +262,18 @@ def test_a_value_that_would_differ_is_an_error_with_its_line(function, cause):
         compare(function)
 
 
-def depends_on_a_sets_order(n, rng):
-    return next(k for k in {8, n % 2 + 1})
-
-
-def test_a_difference_from_the_interpreter_is_refused():
-    with pytest.raises(ValueError, match=r"plays differently .* sorted\(\)"):
-        compare(depends_on_a_sets_order)
+@pytest.mark.slow
+@pytest.mark.parametrize("file", ["snippets_1.py", "snippets_2.py"])
+def test_each_known_snippet_gives_pythons_value_or_is_refused(shared_cases, file):
+    names = runpy.run_path(str(shared_cases / "compiler" / file))
+    snippets = {name: function for name, function in names.items() if name.startswith("t_")}
+    same = 0
+    for name, function in snippets.items():
+        try:
+            (found,) = outcomes(function, function.__defaults__)
+        except CompileError as error:
+            assert ": " in str(error).partition("`: ")[2], f"{name} is given no remedy"
+        else:
+            assert found.is_same or found.is_inexact, name
+            same += found.is_same
+    assert same > 0.7 * len(snippets)

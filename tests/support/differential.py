@@ -65,12 +65,9 @@ def described(value, seen=None):
     seen, cls = {} if seen is None else seen, type(value)
     if isinstance(value, np.ndarray):
         return "array", value.dtype.name, value.shape, repr(value.tolist())
-    if isinstance(value, enum.Enum) or not (
-        isinstance(value, collections.abc.Collection) or hasattr(value, "__dict__")
-    ):
-        if not getattr(cls, "__slots__", None):
-            return cls.__name__, repr(value)
-    if isinstance(value, str | range | type):
+    has_fields = hasattr(value, "__dict__") or getattr(cls, "__slots__", None)
+    has_parts = has_fields or isinstance(value, collections.abc.Collection)
+    if isinstance(value, enum.Enum | str | range | type) or not has_parts:
         return cls.__name__, repr(value)
     if not isinstance(value, tuple | frozenset):
         if id(value) in seen:

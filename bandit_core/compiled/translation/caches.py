@@ -8,10 +8,12 @@ difference which of them are kept. Once that part is half full, no more are.
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from . import comparisons, exceptions, hashes, structure
 from .containers import check_storable, parts_of, record
 from .emitter import LimitError, Value, integer
-from .kinds import Given, Instance, Kind, Unsupported
+from .kinds import Given, Instance, Kind, Unsupported, class_of, options_of
 from .memory import (
     CACHE,
     CACHE_CHAINS,
@@ -46,6 +48,9 @@ def call(
             return t.apply(t.constant(cached.__wrapped__, True), values[:count], named)
 
         hashes.check_hashable(t, key)
+        _check_unmixed(
+            t, t.types.widen(t.types.cell((cached, len(arguments), *keywords)), key.kind)
+        )
         for part in parts_of(key):
             t.split(part, lambda own: _check_fixed(t, own))
         site, results, done = t.path, t.types.cell((t.path, "results")), t.meeting()
@@ -92,6 +97,17 @@ def _check_fixed(t: "Translator", value: Value) -> None:
     t.refuse(
         t.test("eq", t.compute("and", t.load(value.word), IS_CONSTANT), 0), LimitError, _CHANGING
     )
+
+
+def _check_unmixed(t: "Translator", keys: Kind) -> None:
+    """The interpreter may give the result for 1 when it is asked for 1.0, if that came first."""
+    for kind in t.types.reached_from(keys):
+        numbers = [k for k in options_of(kind) if issubclass(class_of(k), int | float | np.generic)]
+        if numbers[1:]:
+            raise Unsupported(
+                "a cached function is given numbers of several types in one place: "
+                "put int() or float() around them, or take the cache off"
+            )
 
 
 def _empty(t: "Translator") -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from . import containers, numbers, operators
 from .containers import as_list, item_at, length_of, parts_of
-from .emitter import LimitError, Value
+from .emitter import LimitError, Value, integer
 from .kinds import (
     BOOL,
     Array,
@@ -18,6 +18,7 @@ from .kinds import (
     Union,
     Unsupported,
     class_of,
+    family_of,
     options_of,
 )
 from .memory import IS_VIEW
@@ -71,21 +72,18 @@ def _is_same(t: "Translator", a: Value, b: Value) -> str:
 def _is_shared(t: "Translator", a: Value, b: Value) -> str:
     """Whether two values that cannot change, and are equal, are sure to be one object."""
     if class_of(a.kind) is int:
-        rest = numbers.binary(t, "sub", a, t.constant(_LEAST_SHARED), wraps=True)
-        is_small = t.test("ule", rest.word, _MOST_SHARED - _LEAST_SHARED)
-        return t.op(
-            f"and i1 {is_small}, {t.test('eq', rest.words[-1], rest.word if rest.kind.size == 1 else 0)}"
-        )
+        is_above = condition_of(t, numbers.binary(t, "ge", a, integer(_LEAST_SHARED)))
+        is_below = condition_of(t, numbers.binary(t, "le", a, integer(_MOST_SHARED)))
+        return t.op(f"and i1 {is_above}, {is_below}")
     if class_of(a.kind) is str:
-        return t.op(
-            f"or i1 {t.test('eq', a.word, b.word)}, {t.test('eq', length_of(t, a).word, 0)}"
-        )
+        is_empty = t.test("eq", length_of(t, a).word, 0)
+        return t.op(f"or i1 {t.test('eq', a.word, b.word)}, {is_empty}")
     return "false"
 
 
 def _is_same_array(t: "Translator", a: Value, b: Value) -> str:
-    """One array in each block is known by the block. Two views of one place cannot be told apart."""
-    if len(a.words) != len(b.words) or a.kind.dtype != b.kind.dtype:  # type: ignore[union-attr]
+    """One array in each block is known by the block. Two views of one place look the same."""
+    if family_of(a.kind) != family_of(b.kind):
         return "false"
     is_alike = "true"
     for first, second in zip(a.words, b.words, strict=True):

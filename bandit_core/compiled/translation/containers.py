@@ -68,7 +68,7 @@ def parts_of(value: Value) -> list[Value]:
     is_known = isinstance(value.known, tuple if isinstance(value.kind, Record) else _Known)
     for number, kind in enumerate(value.kind.parts):
         words = value.words[start : (start := start + kind.size)]
-        known = value.known[number] if is_known else UNKNOWN
+        known: Given = value.known[number] if is_known else UNKNOWN
         if kind == INT:
             parts.append(integer(words[0] if known is UNKNOWN else known))
         else:

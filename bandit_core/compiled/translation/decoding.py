@@ -85,8 +85,8 @@ class _Decoder:
             return self._constants[words[0]]
         key = tuple(words[: kind.size]), kind.dtype if isinstance(kind, Array) else kind.cls
         if key not in self._made:
-            make: Given = {Array: self._array, Instance: self._instance}.get(type(kind))
-            self._made[key] = (make or self._container)(words, kind)
+            make: Given = {Array: self._array, Instance: self._instance, Container: self._container}
+            self._made[key] = make[type(kind)](words, kind)
         return self._made[key]
 
     def _each(self, words: Sequence[int], kinds: Sequence[Kind]) -> list[Given]:

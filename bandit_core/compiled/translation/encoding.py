@@ -111,10 +111,8 @@ class Encoder:
             return [w if isinstance(w, int) else base + 8 * starts[w[0]] + w[1] for w in words]
 
         for start, size, block in zip(starts, sizes, blocks, strict=False):
-            is_raw = isinstance(block, bytes)
-            memory[start : start + size] = (
-                np.frombuffer(block, np.int64) if is_raw else settled(block)
-            )  # type: ignore[arg-type]
+            own = np.frombuffer(block, np.int64) if isinstance(block, bytes) else settled(block)
+            memory[start : start + size] = own
         addresses = settled([place for _, place in self.objects.values()])
         return settled(words), dict(zip(self.objects, addresses, strict=True)), memory
 

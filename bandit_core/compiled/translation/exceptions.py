@@ -32,12 +32,9 @@ def raise_(t: "Translator", node: ast.Raise) -> NoReturn:
         isinstance(raised.kind, Static) and isinstance(cls, type) and issubclass(cls, Exception)
     ):
         raise Unsupported("name the error's class here, as in raise ValueError(...)")
-    # The error names the line, which shows a message that would take work to build.
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
-    values = [expressions.evaluate(t, n) for n in given if t.frame.is_library or not _is_message(n)]
-    message = (
-        values[0].known if values and isinstance(values[0].known, str) else "this error was raised"
-    )
+    known = [message_of(t, each) for each in given]
+    message = known[0] if known and isinstance(known[0], str) else "this error was raised"
     if cls is Unsupported:
         raise Unsupported(message)
     if cls is StopIteration and any(frame.on_yield for frame in t.frame.callers()):
@@ -45,15 +42,60 @@ def raise_(t: "Translator", node: ast.Raise) -> NoReturn:
     t.fail(cls, message)
 
 
-def _is_message(node: ast.expr) -> bool:
-    """Whether it builds a text out of values."""
-    if isinstance(node, ast.Call):
-        function = node.func
-        return getattr(function, "attr", getattr(function, "id", "")) in ("format", "str", "repr")
-    is_text = isinstance(node, ast.BinOp) and any(
-        isinstance(getattr(each, "value", None), str) for each in ast.walk(node)
-    )
-    return is_text or isinstance(node, ast.JoinedStr)
+def assert_(t: "Translator", node: ast.Assert) -> None:
+    def fail() -> None:
+        if node.msg:
+            message_of(t, node.msg)
+        t.fail(AssertionError, "it failed")
+
+    if __debug__:
+        t.when(t.negated(expressions.condition(t, node.test)), fail)
+
+
+def message_of(t: "Translator", node: ast.expr) -> object:
+    """The value of an error's argument, if that is a constant. The user's text is not built, since
+    the error shows its line, but the values that go into it are worked out.
+    """
+    match node:
+        case ast.JoinedStr(parts) | ast.Tuple(parts) if not t.frame.is_library:
+            pass
+        case ast.FormattedValue(part):
+            parts = [part]
+        case ast.Call(
+            ast.Attribute(ast.Constant(), "format") | ast.Name("str" | "repr"), parts, []
+        ):
+            pass
+        case ast.BinOp(left, ast.Add() | ast.Mod(), right) if (
+            _has_text(left) and not t.frame.is_library
+        ):
+            parts = [left, right]
+        case _:
+            return expressions.evaluate(
+                t, node.value if isinstance(node, ast.Starred) else node
+            ).known
+    for part in parts:
+        message_of(t, part)
+    return None
+
+
+def _has_text(node: ast.expr) -> bool:
+    return any(isinstance(getattr(each, "value", None), str) for each in ast.walk(node))
+
+
+def unless(
+    t: "Translator", error: type, body: Callable[[], Value], otherwise: Callable[[], Value]
+) -> Value:
+    """The value of `body`, or that of `otherwise` if it raises this error."""
+    done, failed = t.meeting(), t.meeting()
+    with t.handled_by(failed):
+        t.run_to(done, body)
+
+    def on_error() -> Value:
+        status = t.meet(failed).word
+        return t.choose(t.is_error_of(status, (error,)), otherwise, lambda: t.leave(status))
+
+    t.run_to(done, on_error)
+    return t.meet(done)
 
 
 def try_(t: "Translator", node: ast.Try) -> None:

@@ -12,10 +12,12 @@ from . import (
     containers,
     functions,
     hashes,
+    loops,
     names,
     objects,
     operators,
     statements,
+    subscripts,
 )
 from .emitter import NONE, LimitError, Value, static
 from .kinds import Record, Struct, Unsupported, class_of, options_of
@@ -103,7 +105,7 @@ def _evaluate(t: "Translator", node: ast.expr) -> Value:
         case ast.Attribute(owner, name):
             return t.split(evaluate(t, owner), lambda option: objects.attribute(t, option, name))
         case ast.Subscript(owner, index):
-            return operators.get_item(t, evaluate(t, owner), evaluate(t, index))
+            return subscripts.get_item(t, evaluate(t, owner), evaluate(t, index))
         case ast.Compare(left, ops, rights):
             return _compare(t, evaluate(t, left), ops, rights)
         case ast.UnaryOp(ast.Not(), operand):
@@ -143,7 +145,7 @@ def _collection(t: "Translator", node: ast.expr) -> Value:
                 if key is None:
                     objects.special(t, "__ior__", table, _mapping(evaluate(t, value)))
                 else:
-                    operators.set_item(t, table, evaluate(t, key), evaluate(t, value))
+                    subscripts.set_item(t, table, evaluate(t, key), evaluate(t, value))
             return table
         case ast.GeneratorExp():
             return functions.generator_expression(t, node)
@@ -234,7 +236,7 @@ def _compare(t: "Translator", left: Value, ops: list[ast.cmpop], rights: list[as
         result = operators.binary(t, OPERATORS[type(op)], left, right)
     else:
         is_identity = isinstance(op, ast.Is | ast.IsNot)
-        holds = (comparisons.is_same if is_identity else operators.contains)(t, right, left)
+        holds = (comparisons.is_same if is_identity else loops.contains)(t, right, left)
         result = t.boolean(holds if isinstance(op, ast.Is | ast.In) else t.negated(holds))
     if len(ops) == 1:
         return result
@@ -321,7 +323,7 @@ def _comprehension(t: "Translator", node: ast.ListComp | ast.SetComp | ast.DictC
 
     def add() -> None:
         if isinstance(node, ast.DictComp):
-            operators.set_item(t, found, item(t, node.key), item(t, node.value))
+            subscripts.set_item(t, found, item(t, node.key), item(t, node.value))
         else:
             objects.special(
                 t, "add" if isinstance(node, ast.SetComp) else "append", found, item(t, node.elt)
@@ -357,7 +359,7 @@ def clauses(
             statements.assign(t, clause.target, value)
             filtered(clause.ifs)
 
-        operators.iterate(t, iterable(t, clause.iter) if level else source, take)
+        loops.iterate(t, iterable(t, clause.iter) if level else source, take)
 
     loop(0)
 
@@ -366,7 +368,7 @@ def _yield(t: "Translator", node: ast.Yield | ast.YieldFrom) -> Value:
     body = t.frame.on_yield
     assert body
     if isinstance(node, ast.YieldFrom):
-        operators.iterate(t, evaluate(t, node.value), body)
+        loops.iterate(t, evaluate(t, node.value), body)
     else:
         body(evaluate(t, node.value) if node.value else NONE)
     return NONE
@@ -398,5 +400,5 @@ def _call_with_stars(
         raise Unsupported("* needs a tuple of fixed length here: write the arguments out")
     count, arguments = max(0, count - len(keywords) - len(pairs) + 1), []
     for is_star, value in pairs:
-        arguments += operators.unpacked(t, value, count, LimitError) if is_star else [value]
+        arguments += loops.unpacked(t, value, count, LimitError) if is_star else [value]
     return t.apply(callee, arguments, keywords)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from types import FunctionType, GeneratorType
 from typing import TYPE_CHECKING
 
-from . import expressions, names, operators, statements
+from . import expressions, loops, names, statements
 from .containers import parts_of, record, struct
 from .emitter import NONE, Value
 from .kinds import Given, Static, Struct, Unsupported, own_kinds
@@ -110,7 +110,7 @@ def _closed(
 
 
 def generator_expression(t: "Translator", node: ast.GeneratorExp) -> Value:
-    source = operators.started(t, expressions.iterable(t, node.generators[0].iter))
+    source = loops.started(t, expressions.iterable(t, node.generators[0].iter))
     return generator(*_closed(t, node, {_SOURCE: source}))
 
 

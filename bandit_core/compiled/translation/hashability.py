@@ -16,7 +16,8 @@ def is_generated(function: object) -> bool:
 def has_own_hash(kind: Kind) -> bool:
     """Whether the user has written its `__hash__`."""
     cls = class_of(kind)
-    return bool(cls.__hash__ and overrides(cls, "__hash__")) and not is_generated(cls.__hash__)
+    is_written = cls.__hash__ is not None and not is_generated(cls.__hash__)
+    return is_written and bool(overrides(cls, "__hash__"))
 
 
 def hashed_fields(cls: type) -> list[str]:

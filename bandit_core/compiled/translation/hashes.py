@@ -157,9 +157,8 @@ def _of_text(t: "Translator", value: Value) -> Value:
 
     def pack(place: str) -> None:  # each code's high bytes are overwritten by the next
         code = t.load(t.load(value.word, DATA), place)
-        t.do(
-            f"store i64 {code}, ptr {t.pointer(start, t.compute('mul', place, width), 'i8')}, align 1"
-        )
+        target = t.pointer(start, t.compute("mul", place, width), "i8")
+        t.do(f"store i64 {code}, ptr {target}, align 1")
 
     t.repeat(lambda: length, pack)
     function = t.pointer(t.constants.late_number(_get_definition()[0]))

@@ -96,7 +96,7 @@ class Host:
             if top + 8 * len(result) <= end:  # else the code fails as it allocates this memory
                 (ctypes.c_int64 * len(result)).from_address(top)[:] = list(map(ord, result))
         elif not isinstance(call.result, Static):
-            words[: size_of(call.result)] = number_words(result, call.result)
+            words[: size_of(call.result)] = [*number_words(result, call.result)]
         return 0
 
 

@@ -74,11 +74,11 @@ class Inference:
         self.fields: dict[type, dict[str, Cell]] = {}
         #: The lists and other objects that the code reads as constants, by their `id`.
         self.constants: dict[int, tuple[object, Kind]] = {}
-        self._cells: dict[Hashable, Cell] = {}
+        self._cells: dict[object, Cell] = {}
         self.text = Container(str, self.cell(str))
         self.widen(self.text.items, INT)
 
-    def cell(self, key: Hashable) -> Cell:
+    def cell(self, key: object) -> Cell:
         return self._cells.get(key) or self._cells.setdefault(key, Cell())
 
     def field(self, cls: type, name: str) -> Cell:
@@ -117,7 +117,7 @@ class Inference:
         """The narrowest kind that holds both."""
         if first is second or first == second:
             return first
-        found: dict[Hashable, Kind] = {}
+        found: dict[object, Kind] = {}
         for option in (*options_of(first), *options_of(second)):
             family = family_of(option)
             found[family] = self._merged(found[family], option) if family in found else option
@@ -213,7 +213,7 @@ class Inference:
         """The kind of an object of the interpreter. `key` names the cells that it needs."""
         seen, waiting = self.constants if is_constant else {}, list[object]()
 
-        def visit(value: Given, key: Hashable) -> Kind:
+        def visit(value: Given, key: object) -> Kind:
             if found := seen.get(id(value)) or self.constants.get(id(value)):
                 return found[1]
             kind = self.outline(value)
@@ -249,7 +249,7 @@ def _foreign(cls: type) -> Struct:
 
 
 def _outline_of_object(value: Given) -> Kind:
-    cls = type(value)
+    cls: Given = type(value)
     if isinstance(value, Foreign):
         return _foreign(value.cls)
     if cls is range:

@@ -75,7 +75,11 @@ def construct(
     instance = blank.emit(t, static(cls))
     if (found := objects.member(t, cls, "__init__")) is MISSING:
         objects.lacks(t, instance, "__init__", "__init__")
-    t.apply(objects.bound(t, instance, found), arguments, keywords)
+    result = t.apply(objects.bound(t, instance, found), arguments, keywords)
+    t.split(
+        result,
+        lambda own: own if own.known is None else t.fail(TypeError, "__init__ must give None"),
+    )
     return instance
 
 

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from types import GeneratorType, MethodType
 from typing import Any, TypeAlias
@@ -182,7 +182,7 @@ def options_of(kind: Kind) -> tuple[Kind, ...]:
     return kind.options if isinstance(kind, Union) else (kind,)
 
 
-def family_of(kind: Kind) -> Hashable:
+def family_of(kind: Kind) -> object:
     """Kinds of one family merge into one kind. Those of several make a `Union`."""
     match kind:
         case Number():
@@ -229,6 +229,10 @@ def holds(kind: Kind, wanted: tuple[type, ...]) -> bool:
     return any(isinstance(each, wanted) for each in own_kinds(kind))
 
 
+def is_sequence(kind: Kind) -> bool:
+    return isinstance(kind, Record | Container) and issubclass(kind.cls, SEQUENCES)
+
+
 def is_generator(kind: Kind) -> bool:
     return isinstance(kind, Struct) and kind.cls is GeneratorType
 
@@ -265,13 +269,14 @@ def is_uniform(kinds: Iterable[Kind]) -> bool:
 
 
 @functools.lru_cache(maxsize=1024)
-def slots_of(cls: type) -> tuple[str, ...]:
+def slots_of(cls: Given) -> tuple[str, ...]:
     members = (pair for base in cls.__mro__ for pair in vars(base).items())
     return tuple(name for name, each in members if inspect.ismemberdescriptor(each))
 
 
 def fields_of(value: object) -> dict[str, Given]:
-    slots = {name: getattr(value, name) for name in slots_of(type(value)) if hasattr(value, name)}
+    cls: Given = type(value)
+    slots = {name: getattr(value, name) for name in slots_of(cls) if hasattr(value, name)}
     return {**getattr(value, "__dict__", {}), **slots}
 
 

@@ -4,8 +4,8 @@ import builtins
 from typing import TYPE_CHECKING
 
 from .emitter import Binding, Name, Value
-from .kinds import Kind, Static, Struct, Unsupported, is_generator, options_of, own_kinds
-from .sources import MISSING, is_trusted
+from .kinds import Kind, Static, Unsupported, is_generator, options_of, own_kinds
+from .sources import MISSING, global_names, is_trusted
 
 if TYPE_CHECKING:
     from .translator import Frame, Translator
@@ -20,6 +20,8 @@ class AlreadyRefused(Exception):
 
 def owner_of(frame: "Frame | None", name: str) -> "Frame | None":
     while frame and name not in frame.names:
+        if name in global_names(frame.node):
+            return None
         frame = frame.enclosing
     return frame
 
@@ -46,8 +48,8 @@ def write(t: "Translator", name: str, value: Value) -> None:
     variable, frame = variable_named(t, name), owner_of(t.frame, name)
     assert frame
     for kind in own_kinds(value.kind):
-        scopes = getattr(kind.code, "scopes", frozenset()) if isinstance(kind, Struct) else None
-        # A loop's variable may take what a generator yields, while that generator is running.
+        scopes: frozenset[int] = getattr(getattr(kind, "code", None), "scopes", frozenset())
+        # The library may take what a generator yields, since it does not keep that.
         if scopes and not scopes <= (t.scopes if frame.is_library else frame.scopes):
             raise Unsupported(
                 f"{name} would outlast a changing variable that it uses: put list() around a "

@@ -3,15 +3,17 @@
 import enum
 import functools
 import inspect
+from collections import namedtuple
 from collections.abc import Callable
 from types import FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
 from ..origin import is_library, is_ours
-from . import arrays, instances
+from . import arrays, exceptions, instances
 from .containers import READ_ONLY_CAUSE, check_storable, item_at, parts_of, struct
 from .emitter import NONE, UNKNOWN, LimitError, Value, integer, static
 from .hashability import is_generated
+from .inference import overrides
 from .kinds import (
     Array,
     Given,
@@ -32,6 +34,7 @@ from .sources import MISSING, is_trusted
 if TYPE_CHECKING:
     from .translator import Translator
 
+_FIELD_GETTER = type(vars(namedtuple("Sample", "field"))["field"])
 _BINDING = (FunctionType, Macro, type(functools.cache(abs)))
 
 
@@ -65,6 +68,11 @@ def member(t: "Translator", cls: type, name: str, after: type | None = None) -> 
 
 def _class_member(cls: type, name: str, game: object) -> object:
     return vars(cls).get(name, MISSING)
+
+
+def has_own(cls: type, name: str) -> bool:
+    """Whether a class has a method that is not just that of all objects."""
+    return any(name in vars(base) for base in cls.__mro__[:-1])
 
 
 def is_users(found: Given) -> bool:
@@ -132,12 +140,12 @@ def attribute(t: "Translator", value: Value, name: str, default: Value | None = 
         return own
     found = member(t, cls, name)
     if isinstance(found, property):
-        if default:
-            raise Unsupported(f"{name} is a property, so it is always there: read it directly")
+        if default or overrides(cls, "__getattr__"):
+            return exceptions.unless(t, AttributeError, lambda: bound(t, value, found), missing)
         return bound(t, value, found)
-    if isinstance(kind, Record) and name in (order := _field_names(kind)):
-        if found is MISSING or type(found).__name__ == "_tuplegetter":
-            return parts_of(value)[order.index(name)]
+    is_overridden = found is not MISSING and type(found) is not _FIELD_GETTER
+    if isinstance(kind, Record) and name in (order := _field_names(kind)) and not is_overridden:
+        return parts_of(value)[order.index(name)]
     if isinstance(kind, Member) and found is MISSING and _is_data_of(cls, name):
         return _of_member(t, value, lambda each: getattr(each, name))
     if isinstance(kind, Instance):
@@ -148,7 +156,7 @@ def attribute(t: "Translator", value: Value, name: str, default: Value | None = 
                 t, value, name, missing if found is MISSING else lambda: bound(t, value, found)
             )
     if _is_namespace(t, value) or (found is MISSING and isinstance(kind, Static)):
-        return _of_static(t, value.known, name) or missing()
+        return of_static(t, value.known, name) or missing()
     if found is not MISSING:
         return bound(t, value, found)
     if name not in slots_of(cls) and (hasattr(cls, name) or is_ours(cls)):
@@ -165,10 +173,10 @@ def _field_names(kind: Record) -> tuple[str, ...]:
     return ("start", "stop", "step") if kind.cls is slice else getattr(kind.cls, "_fields", ())
 
 
-def _of_static(t: "Translator", owner: Given, name: str) -> Value | None:
-    if isinstance(owner, type) and not is_library(owner):
-        if isinstance(own := member(t, owner, name), Macro):
-            return static(own)
+def of_static(t: "Translator", owner: Given, name: str) -> Value | None:
+    is_users_class = isinstance(owner, type) and not is_library(owner)
+    if is_users_class and isinstance(own := member(t, owner, name), Macro):
+        return static(own)
     if owner is t.types.game:
         found = t.readings.read(name, lambda game: getattr(game, name, MISSING))
     elif owner is t.types.given:  # it is the toolkit's own, so it is not watched for changes
@@ -191,9 +199,9 @@ def _of_member(t: "Translator", value: Value, read: Callable[[Given], Given]) ->
     if value.known is not UNKNOWN:
         return t.constant(read(value.known), is_lasting=True)
     found = list(map(read, class_of(value.kind)))  # type: ignore[call-overload]
-    if all(type(each) is int and each == found[0] + n for n, each in enumerate(found)):
-        if abs(found[0]) < 2**62:
-            return integer(t.compute("add", value.word, found[0]))
+    are_in_a_row = all(type(each) is int and each == found[0] + n for n, each in enumerate(found))
+    if are_in_a_row and abs(found[0]) < 2**62:
+        return integer(t.compute("add", value.word, found[0]))
     return item_at(t, t.constants.table(found), value.word)
 
 
@@ -269,7 +277,7 @@ def set_attribute(t: "Translator", owner: Value, name: str, value: Value) -> Non
 @macro_of_unions
 def _set_directly(t: "Translator", owner: Value, name: Value, value: Value, /) -> Value:
     def emit(owner: Value) -> None:
-        cls, title = class_of(owner.kind), _constant_name(name)
+        cls, title = class_of(owner.kind), constant_name(name)
         if isinstance(owner.kind, Record | Number) or owner.known is None:
             t.fail(AttributeError, f"the {title} of a {cls.__name__} cannot be set")
         if not isinstance(owner.kind, Instance) or title in ("__dict__", "__class__"):
@@ -316,81 +324,16 @@ def _update(t: "Translator", own: Value, other: Value, /) -> Value:
         raise Unsupported("__dict__.update is compiled only for another __dict__: set each one")
     (target,), (source,) = parts_of(own), parts_of(other)
     slots = slots_of(class_of(source.kind))
-    each_field(t, source, lambda name, _, part: name in slots or set_field(t, target, name, part))
+
+    def take(name: str, start: int, part: Value) -> None:
+        if name not in slots:
+            set_field(t, target, name, part)
+
+    each_field(t, source, take)
     return NONE
 
 
-def _constant_name(name: Value) -> str:
+def constant_name(name: Value) -> str:
     if type(name.known) is not str:
         raise Unsupported("an attribute's name must be a constant when compiled: use if, or a dict")
     return name.known
-
-
-@replaces(getattr)
-@macro_of_unions
-def _get(t: "Translator", value: Value, name: Value, default: Value | None = None, /) -> Value:
-    return t.split(value, lambda each: attribute(t, each, _constant_name(name), default))
-
-
-@replaces(setattr)
-@macro_of_unions
-def _set(t: "Translator", owner: Value, name: Value, value: Value, /) -> Value:
-    return t.split(owner, lambda each: set_attribute(t, each, _constant_name(name), value))
-
-
-@replaces(hasattr)
-@macro
-def _has(t: "Translator", value: Value, name: Value, /) -> Value:
-    kind, title = value.kind, _constant_name(name)
-    if value.known is t.types.game or value.known is t.types.given:
-        is_property = isinstance(member(t, class_of(kind), title), property)
-        return t.constant(is_property or _of_static(t, value.known, title) is not None)
-    if not isinstance(kind, Instance | Static | Member) and is_library(class_of(kind)):
-        return t.constant(hasattr(class_of(kind), title))
-    absent = static(MISSING)
-    return t.split(attribute(t, value, title, absent), lambda v: t.constant(v.kind != absent.kind))
-
-
-def _classes(classes: Value) -> Given:
-    if classes.known is UNKNOWN:
-        raise Unsupported("name the classes here, as in isinstance(move, tuple)")
-    return classes.known
-
-
-def _class_seen(t: "Translator", value: Value) -> type:
-    """The library's own classes stand for others, which the user's code must not ask about."""
-    cls = class_of(value.kind)
-    if is_ours(cls) and not (t.frame.is_library or isinstance(value.kind, Static)):
-        raise Unsupported("the class of this value cannot be asked when compiled: test for None")
-    return cls
-
-
-def _is_subclass(t: "Translator", cls: Given, classes: Value) -> Value:
-    try:
-        return t.constant(issubclass(cls, _classes(classes)))
-    except TypeError as error:
-        raise Unsupported(f"{error}: name a plain class") from None
-
-
-@replaces(isinstance)
-@macro
-def is_instance(t: "Translator", value: Value, classes: Value, /) -> Value:
-    return _is_subclass(t, _class_seen(t, value), classes)
-
-
-@replaces(issubclass)
-@macro
-def is_subclass(t: "Translator", cls: Value, base: Value, /) -> Value:
-    return _is_subclass(t, _classes(cls), base)
-
-
-@replaces(type)
-@macro
-def type_of(t: "Translator", value: Value, /) -> Value:
-    return static(_class_seen(t, value))
-
-
-@replaces(callable)
-@macro
-def is_callable(t: "Translator", value: Value, /) -> Value:
-    return t.constant(any("__call__" in vars(base) for base in class_of(value.kind).__mro__))

@@ -1,7 +1,5 @@
-"""Operators, indexing and iteration, for values of any kind."""
+"""Truth and operators, for values of any kind."""
 
-import enum
-import functools
 import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -9,16 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..whole import COMPARISONS
-from . import arrays, calls, comparisons, containers, functions, numbers, objects, ranges
-from .containers import parts_of, record
-from .emitter import UNKNOWN, Value, integer, static
+from . import arrays, calls, comparisons, containers, numbers, objects, subscripts
+from .containers import parts_of
+from .emitter import UNKNOWN, Value, static
 from .inference import overrides
 from .kinds import (
     NEVER,
     SEQUENCES,
     Array,
     Container,
-    Kind,
     Member,
     Number,
     Record,
@@ -26,11 +23,11 @@ from .kinds import (
     Struct,
     Unsupported,
     class_of,
-    is_generator,
+    is_sequence,
     is_uniform,
     options_of,
 )
-from .registry import Lazy, Macro, macro, replaces
+from .registry import Macro, replaces
 from .sources import MISSING
 
 if TYPE_CHECKING:
@@ -41,7 +38,7 @@ _LARGEST_FOLDED = 2**10  # of an operand, so that no huge tuple or power is made
 _NOT_IMPLEMENTED = static(NotImplemented)
 
 
-def _are_numbers(*values: Value) -> bool:
+def are_numbers(*values: Value) -> bool:
     options = [kind for value in values for kind in options_of(value.kind)]
     return all(isinstance(kind, Number) for kind in options) and NEVER not in (
         v.kind for v in values
@@ -49,7 +46,7 @@ def _are_numbers(*values: Value) -> bool:
 
 
 def truth(t: "Translator", value: Value) -> str:
-    if _are_numbers(value) and value.known is UNKNOWN:
+    if are_numbers(value) and value.known is UNKNOWN:
         return numbers.is_nonzero(t, value)
 
     def emit(value: Value) -> Value:
@@ -68,7 +65,7 @@ def truth(t: "Translator", value: Value) -> str:
         if isinstance(value.kind, Static) and not overrides(cls, "__len__"):
             return t.constant(bool(value.known))
         has_length = hasattr(cls, "__len__")
-        return t.split(length.emit(t, value), emit) if has_length else t.constant(True)
+        return t.split(subscripts.length.emit(t, value), emit) if has_length else t.constant(True)
 
     def checked(result: Value) -> Value:
         return (
@@ -94,12 +91,12 @@ def unary(t: "Translator", name: str, value: Value) -> Value:
 def binary(t: "Translator", name: str, first: Value, second: Value, wraps: bool = False) -> Value:
     sizes = (second.known, first.known) if name == "mul" else (second.known,)
     is_growing = name in ("mul", "pow", "lshift") and not (
-        name == "mul" and _are_numbers(first, second)
+        name == "mul" and are_numbers(first, second)
     )
     is_huge = is_growing and any(isinstance(size, int) and size > _LARGEST_FOLDED for size in sizes)
     if not is_huge and (found := calls.folded(t, getattr(operator, name), first, second)):
         return found
-    if _are_numbers(first, second):
+    if are_numbers(first, second):
         return numbers.binary(t, name, first, second, wraps)
     if name == "or_" and isinstance(first.known, type) and isinstance(second.kind, Static):
         return static(first.known | second.known)
@@ -115,11 +112,9 @@ def _binary(t: "Translator", name: str, a: Value, b: Value) -> Value:
     attempts = [(own, a, b, False), (reflected, b, a, True)]
     if first is second and name not in COMPARISONS:
         del attempts[1]
-    elif first is not second and issubclass(second, first):
-        if name in COMPARISONS or getattr(second, reflected, None) is not getattr(
-            first, reflected, None
-        ):
-            attempts.reverse()
+    is_new = getattr(second, reflected, None) is not getattr(first, reflected, None)
+    if first is not second and issubclass(second, first) and (is_new or name in COMPARISONS):
+        attempts.reverse()
 
     def attempt(number: int) -> Value:
         if number == len(attempts):
@@ -159,7 +154,7 @@ def _method(
     cls = class_of(own.kind)
     if objects.is_users(found := objects.member(t, cls, title)):
         return t.apply(objects.bound(t, own, found), [other], {})
-    if name == "ne" and not _has_own(cls, title):
+    if name == "ne" and not objects.has_own(cls, title):
         return _opposite(t, _method(t, "eq", "__eq__", own, other, is_reflected))
     if own.kind == other.kind and isinstance(own.kind, Member) and name in ("eq", "ne"):
         return _by_identity(t, name, own, other)
@@ -180,7 +175,7 @@ def _method(
 def _built_in_method(t: "Translator", title: str, own: Value, other: Value) -> Value:
     cls = class_of(own.kind)
     if title == "__add__" and all(
-        isinstance(v.kind, Record) and _is_sequence(v.kind) for v in (own, other)
+        isinstance(v.kind, Record) and is_sequence(v.kind) for v in (own, other)
     ):
         if stays_fixed(t, parts := parts_of(own) + parts_of(other)):
             return containers.new_tuple(t, parts)
@@ -194,7 +189,7 @@ def _built_in_method(t: "Translator", title: str, own: Value, other: Value) -> V
     if (found := objects.member(t, cls, title)) is not MISSING:
         return t.invoke(found, own, other)
     is_alike = isinstance(other.kind, Container | Struct | Record)
-    if isinstance(own.kind, Number | Static) or not _has_own(cls, title):
+    if isinstance(own.kind, Number | Static) or not objects.has_own(cls, title):
         return _NOT_IMPLEMENTED
     if title == "__eq__" and not is_alike:
         return _NOT_IMPLEMENTED
@@ -212,18 +207,13 @@ def _reflection(name: str) -> str:
     return f"__{_REFLECTED.get(name, 'r' + name.rstrip('_'))}__"
 
 
-def _has_own(cls: type, name: str) -> bool:
-    """Whether a class has a method that is not just that of all objects."""
-    return any(name in vars(base) for base in cls.__mro__[:-1])
-
-
 def stays_fixed(t: "Translator", parts: list[Value]) -> bool:
     """Whether a tuple that is put together keeps a fixed length. Like parts may grow in a loop."""
     return t.frame.is_library or not is_uniform(part.kind for part in parts)
 
 
 def in_place(t: "Translator", name: str, first: Value, second: Value) -> Value:
-    if _are_numbers(first):
+    if are_numbers(first):
         return binary(t, name, first, second)
 
     def emit(first: Value, second: Value) -> Value:
@@ -234,206 +224,12 @@ def in_place(t: "Translator", name: str, first: Value, second: Value) -> Value:
         is_others = arrays.takes(name, first, second) or overrides(
             class_of(second.kind), _reflection(name)
         )
-        if not _has_own(cls, title) or (cls is list and is_others):
+        if not objects.has_own(cls, title) or (cls is list and is_others):
             return binary(t, name, first, second)
         found = objects.required(t, title, f"`{name}` in place", first, second)
         return _unless_declined(t, found, lambda: binary(t, name, first, second))
 
     return t.split_all([first, second], emit)
-
-
-def contains(t: "Translator", container: Value, item: Value) -> str:
-    def emit(container: Value) -> Value:
-        if isinstance(container.known, enum.EnumType):
-            if not all(isinstance(kind, Member) for kind in options_of(item.kind)):
-                raise Unsupported("`in` an Enum differs among Pythons for a value: use a list")
-            return t.invoke(isinstance, item, container)
-        if found := objects.special(t, "__contains__", container, item):
-            return found
-        done = t.meeting()
-
-        def look_at(each: Value) -> None:
-            t.when(
-                comparisons.is_same_or_equal(t, each, item), lambda: t.go(done, t.constant(True))
-            )
-
-        def search() -> Value:
-            iterate(t, container, look_at)
-            return t.constant(False)
-
-        t.run_to(done, search)
-        return t.meet(done)
-
-    return truth(t, calls.folded(t, operator.contains, container, item) or t.split(container, emit))
-
-
-def _is_slice(index: Value) -> bool:
-    return class_of(index.kind) is slice
-
-
-def _is_sequence(kind: Kind) -> bool:
-    return isinstance(kind, Record | Container) and issubclass(kind.cls, SEQUENCES)
-
-
-def get_item(t: "Translator", container: Value, index: Value) -> Value:
-    def emit(container: Value, index: Value) -> Value:
-        kind = container.kind
-        if isinstance(kind, Record) and _is_sequence(kind):
-            if type(index.known) is int:
-                if not -len(kind.parts) <= index.known < len(kind.parts):
-                    t.fail(IndexError, "the index is out of range")
-                return parts_of(container)[index.known]
-            bounds = [part.known for part in parts_of(index)] if _is_slice(index) else [UNKNOWN]
-            if all(bound is None or type(bound) is int for bound in bounds) and bounds[-1] != 0:
-                return record(parts_of(container)[slice(*bounds)])
-        if found := calls.folded(t, operator.getitem, container, index):
-            return found
-        if _is_sequence(kind) and not _is_slice(index):
-            place = containers.checked_place(t, index, containers.length_of(t, container).word)
-            read = containers.part_at if isinstance(kind, Record) else containers.item_at
-            return read(t, container, place)
-        if isinstance(container.known, type) and not isinstance(container.known, enum.EnumType):
-            raise Unsupported("a class with [] cannot be compiled: leave the [] out")
-        return objects.required(t, "__getitem__", "`[]`", container, index)
-
-    def for_container(container: Value) -> Value:
-        if isinstance(container.kind, Array):
-            return arrays.get_item(t, container, index)
-        if _is_sequence(container.kind) and _are_numbers(index):
-            return emit(container, index)
-        return t.split(index, functools.partial(emit, container))
-
-    return t.split(container, for_container)
-
-
-def set_item(t: "Translator", container: Value, index: Value, value: Value) -> None:
-    def emit(container: Value, index: Value) -> None:
-        kind = container.kind
-        if (
-            _is_sequence(kind)
-            and not issubclass(class_of(kind), tuple | str)
-            and not _is_slice(index)
-        ):
-            place = containers.checked_place(t, index, containers.length_of(t, container).word)
-            containers.check_writable(t, container)
-            containers.set_item_at(t, container, place, value)
-        else:
-            objects.required(t, "__setitem__", "`[] =`", container, index, value)
-
-    def for_container(container: Value) -> None:
-        if isinstance(container.kind, Array):
-            arrays.set_item(t, container, index, value)
-        elif _are_numbers(index):
-            emit(container, index)
-        else:
-            t.split(index, functools.partial(emit, container))
-
-    t.split(container, for_container)
-
-
-@replaces(len)
-@macro
-def length(t: "Translator", value: Value, /) -> Value:
-    if isinstance(value.kind, Record | Container) and not _is_slice(value):
-        return containers.length_of(t, value)
-    if isinstance(value.kind, Array):
-        return arrays.length(t, value)
-    if isinstance(value.known, enum.EnumType):
-        return integer(len(value.known))
-    if isinstance(value.kind, Member) and not overrides(value.kind.cls, "__len__"):
-        if issubclass(value.kind.cls, str):
-            return length.emit(t, objects.plain.emit(t, value))
-    found = integer(numbers.index_of(t, objects.required(t, "__len__", "len()", value)))
-    t.refuse(t.test("slt", found.word, 0), ValueError, "__len__ must not give less than 0")
-    return found
-
-
-def _is_read_by_place(t: "Translator", value: Value) -> bool:
-    """Whether a loop over it is written here, and depends on nothing from before its start."""
-    if isinstance(value.kind, Array) or class_of(value.kind) is range or is_generator(value.kind):
-        return True
-    if isinstance(value.known, Lazy | enum.EnumType):
-        return True
-    return (
-        _is_sequence(value.kind) and objects.member(t, class_of(value.kind), "__iter__") is MISSING
-    )
-
-
-def started(t: "Translator", value: Value) -> Value:
-    """What a loop goes through, as of now: Python's `iter` has been called, if that does anything."""
-
-    def emit(value: Value) -> Value:
-        if _is_read_by_place(t, value):
-            return value
-        if isinstance(value.kind, Member) and issubclass(value.kind.cls, str):
-            return objects.plain.emit(t, value)
-        has_items = _has_own(class_of(value.kind), "__getitem__")
-        found = objects.special(t, "__iter__", value) or objects.lacks(
-            t,
-            value,
-            "__getitem__" if has_items and not isinstance(value.kind, Number) else "__iter__",
-            "a loop",
-        )
-        if not all(map(is_generator, options_of(found.kind))):
-            raise Unsupported("__iter__ must yield its items when compiled, or give iter(a list)")
-        return found
-
-    return t.split(value, emit)
-
-
-def iterate(t: "Translator", value: Value, body: Callable[[Value], object]) -> None:
-    frame, handler = t.frame, t.handler
-
-    def in_frame(item: Value) -> None:
-        with t.back_in(frame), t.handled_by(handler):
-            body(item)
-
-    def emit(value: Value) -> None:
-        if isinstance(value.known, Lazy):
-            value.known.emit(in_frame)
-        elif is_generator(value.kind):
-            functions.each_yielded(t, value, in_frame)
-        elif isinstance(value.known, enum.EnumType):
-            kind, count = Member(value.known), str(len(value.known))
-            t.repeat(lambda: count, lambda place: body(Value(kind, (place,))))
-        elif isinstance(value.kind, Array):
-            rows = arrays.length(t, value).word
-            t.repeat(lambda: rows, lambda n: body(arrays.get_item(t, value, integer(n))))
-        elif class_of(value.kind) is range:
-            ranges.each_number(t, value, body)
-        else:
-            containers.each_item(t, value, body)
-
-    t.split(value, lambda option: t.split(started(t, option), emit))
-
-
-def unpacked(t: "Translator", value: Value, count: int, error: type = ValueError) -> list[Value]:
-    """The items of something that must have `count` of them."""
-    cause = f"there are not {count} values to unpack"
-
-    def emit(value: Value) -> Value:
-        if isinstance(value.kind, Record) and _is_sequence(value.kind):
-            if len(value.kind.parts) != count:
-                t.fail(error, cause)
-            return record(parts_of(value))
-        if not (_is_sequence(value.kind) or isinstance(value.kind, Array)):
-            value = _first_items(t, value, count + 1)
-        t.refuse(t.test("ne", length.emit(t, value).word, count), error, cause)
-        return record([get_item(t, value, integer(place)) for place in range(count)])
-
-    return parts_of(t.split(value, emit))
-
-
-def _first_items(t: "Translator", value: Value, most: int) -> Value:
-    found, done = containers.new_container(t, list, []), t.meeting()
-
-    def take(item: Value) -> None:
-        containers.add_item(t, found, item)
-        t.when(t.test("eq", containers.length_of(t, found).word, most), lambda: t.go(done))
-
-    t.run_to(done, lambda: iterate(t, value, take))
-    t.meet(done)
-    return found
 
 
 def _function_for(name: str) -> Macro:

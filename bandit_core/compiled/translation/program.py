@@ -187,7 +187,7 @@ class Program:
         addresses = dict(zip(objects, words_at(address_of("objects"), len(objects)), strict=True))
         late = Encoder(self._types, True, addresses)
         words, more, memory = late.in_memory([w for c in constants.late for w in late.words(*c)])
-        (ctypes.c_int64 * len(words)).from_address(address_of("late"))[:] = words
+        (ctypes.c_int64 * len(words)).from_address(address_of("late"))[:] = [*words]
         self._addresses, objects = addresses | more, objects | late.objects
         self._objects = {address: objects[key][0] for key, address in self._addresses.items()}
         answerer = host.Host(

@@ -148,6 +148,13 @@ def local_names(node: ast.AST) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=4096)
+def global_names(node: ast.AST) -> frozenset[str]:
+    return frozenset(
+        n for each in own_nodes(node) if isinstance(each, ast.Global) for n in each.names
+    )
+
+
+@functools.lru_cache(maxsize=4096)
 def yields(node: ast.AST) -> bool:
     return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(node))
 

@@ -7,7 +7,18 @@ import importlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from . import containers, exceptions, expressions, functions, names, objects, operators, patterns
+from . import (
+    containers,
+    exceptions,
+    expressions,
+    functions,
+    loops,
+    names,
+    objects,
+    operators,
+    patterns,
+    subscripts,
+)
 from .emitter import NONE, Binding, Unreachable, Value, integer, static
 from .kinds import Record, Unsupported
 from .sources import local_names
@@ -120,10 +131,8 @@ def _run(t: "Translator", node: ast.stmt) -> None:
             t.go(frame.loops[-1][isinstance(node, ast.Break)])
         case ast.FunctionDef(name, decorator_list=[]):
             names.write(t, name, functions.closure(t, node))
-        case ast.Assert(test):
-            if __debug__:
-                is_false = t.negated(expressions.condition(t, test))
-                t.when(is_false, lambda: t.fail(AssertionError, "it failed"))
+        case ast.Assert():
+            exceptions.assert_(t, node)
         case ast.Raise():
             exceptions.raise_(t, node)
         case ast.Try():
@@ -157,8 +166,8 @@ def _place(
     assert isinstance(target, ast.Subscript)
     owner, index = expressions.evaluate(t, target.value), expressions.evaluate(t, target.slice)
     return (
-        lambda: operators.get_item(t, owner, index),
-        lambda value: operators.set_item(t, owner, index, value),
+        lambda: subscripts.get_item(t, owner, index),
+        lambda value: subscripts.set_item(t, owner, index, value),
     )
 
 
@@ -175,16 +184,16 @@ def assign(t: "Translator", target: ast.expr, value: Value) -> None:
 def spread_over(t: "Translator", value: Value, count: int, star: int | None) -> list[Value]:
     """A value for each of `count` targets. The one at the place `star` gets a list."""
     if star is None:
-        return operators.unpacked(t, value, count)
+        return loops.unpacked(t, value, count)
     whole, after = (
         value if isinstance(value.kind, Record) else t.invoke(list, value),
         star + 1 - count,
     )
     is_short = t.test("slt", containers.length_of(t, whole).word, count - 1)
     t.refuse(is_short, ValueError, "there are not enough values to unpack")
-    parts = [operators.get_item(t, whole, integer(n)) for n in (*range(star), *range(after, 0))]
+    parts = [subscripts.get_item(t, whole, integer(n)) for n in (*range(star), *range(after, 0))]
     middle = containers.record([integer(star), integer(after) if after else NONE, NONE], slice)
-    parts.insert(star, t.invoke(list, operators.get_item(t, whole, middle)))
+    parts.insert(star, t.invoke(list, subscripts.get_item(t, whole, middle)))
     return parts
 
 
@@ -212,7 +221,7 @@ def _loop(t: "Translator", node: ast.For | ast.While) -> None:
         if isinstance(node, ast.For):
             source = expressions.iterable(t, node.iter)
             is_unrolled = not frame.is_library and _is_worth_unrolling(node, source)
-            (containers.each_part if is_unrolled else operators.iterate)(t, source, take)
+            (containers.each_part if is_unrolled else loops.iterate)(t, source, take)
         else:
             t.loop(lambda: t.choose(expressions.condition(t, node.test), body, lambda: t.go(ended)))
             t.meet(ended)

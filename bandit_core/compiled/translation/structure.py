@@ -1,4 +1,4 @@
-"""Digests and exact copies, which go through all that a value holds and run no code of the user's."""
+"""Digests and exact copies of all that a value holds. They run no code of the user's."""
 
 import enum
 import functools
@@ -121,9 +121,9 @@ def _visit(t: "Translator", value: Value) -> Value:
 
 def _digest_inside(t: "Translator", is_walk: bool, seed: Value, value: Value) -> Value:
     kind, cls = value.kind, class_of(value.kind)
-    t.do(
-        f"store i64 {(seed if cls is tuple else _tagged(t, seed, set if cls in SETS else cls)).word}, ptr {(slot := t.slot())}"
-    )
+    # A tuple has no tag, so that one in memory gives the same as one of fixed length.
+    first = seed if cls is tuple else _tagged(t, seed, set if cls in SETS else cls)
+    t.do(f"store i64 {first.word}, ptr {(slot := t.slot())}")
 
     def so_far() -> Value:
         return integer(t.op(f"load i64, ptr {slot}"))

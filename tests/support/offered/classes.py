@@ -80,6 +80,10 @@ class Slotted:
     def __init__(self, own):
         self.__own = own
 
+    @property
+    def broken(self):
+        raise AttributeError
+
     def __getattr__(self, name):
         return self.__own
 
@@ -94,7 +98,7 @@ def case_hooks_on_attributes(n):
     doubling.count = n
     if n > 4:
         slotted.other = 1
-    return slotted.seen, doubling.count
+    return slotted.seen, slotted.broken, doubling.count
 
 
 class Vector(NamedTuple):

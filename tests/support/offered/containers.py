@@ -213,6 +213,20 @@ def case_sorting(n):
     return items, sorted(cards), sorted(items, key=operator.itemgetter(1, 0)), best
 
 
+def case_a_list_is_empty_while_it_is_sorted(n):
+    items = [2, n, 1]
+    items.sort(key=lambda each: each if items else -each)
+    return items
+
+
+def case_a_deque_can_be_reversed_in_a_loop(n):
+    queue, seen = deque([1, 2, n]), []
+    for each in queue:
+        seen.append(each)
+        queue.reverse()
+    return seen
+
+
 def case_heaps(n):
     heap = [k * n % 7 for k in range(9)]
     heapq.heapify(heap)

@@ -57,6 +57,24 @@ def case_finally(n):
         return steps
 
 
+def case_what_a_message_is_made_of_is_worked_out(n):
+    items = [1, 2]
+    try:
+        assert n > 0, items.pop()
+        raise ValueError(f"{items.pop() // (n - 1)}")
+    except (AssertionError, ValueError):
+        return items
+
+
+def case_a_global_behind_a_variable(n):
+    def count():
+        global SEEN
+        return len(SEEN)
+
+    SEEN = [n]
+    return count(), SEEN
+
+
 def case_pythons_own_errors(n):
     value = [None, 1, "a", (1,)][n % 4]
     try:
@@ -156,6 +174,11 @@ def refused_a_change_to_a_global(n):
     """cannot change the global SEEN: keep it in the state"""
     global SEEN
     SEEN = [n]
+
+
+def refused_a_cache_of_mixed_numbers(n):
+    """numbers of several types"""
+    return _neighbours((n, 1)), _neighbours((n / 1, 1))
 
 
 @functools.cache

@@ -32,8 +32,7 @@ class StandIn:
     def __init_subclass__(cls, original: type | None = None) -> None:
         if original:
             cls.original, cls._only = original, object.__new__(cls)
-            if original is not np.random.Generator:  # which needs a bit generator
-                replaces(cls)(maker_of(cls._only))
+            replaces(cls)(maker_of(cls._only))
             for name in dir(original):
                 if name[0] != "_" and callable(getattr(original, name)) and not hasattr(cls, name):
                     setattr(cls, name, _refusing(name))

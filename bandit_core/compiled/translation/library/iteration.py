@@ -3,8 +3,10 @@
 Each takes `iter` of what it is given at once, as Python's do, and reads it only as it is read.
 """
 
+import enum
 import itertools
 import operator
+from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -15,11 +17,11 @@ from ..containers import as_index, header, parts_of, unwrapped
 from ..emitter import LimitError, Value, integer
 from ..kinds import Given, Unsupported, options_of
 from ..kinds import is_generator as is_generator_kind
+from ..loops import started
 from ..memory import CHANGES
-from ..operators import started
 from ..registry import Lazy, macro, macro_of_unions, method, replaces, spreads
 from .builtin import ABSENT
-from .mappings import check_unchanged, shown_by, table_of
+from .mappings import VIEWS, check_unchanged, shown_by, table_of
 from .protocols import has_method
 from .sequences import indexable, slice_bounds
 
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from ..translator import Translator
 
 _INDEXED = (list, tuple, str, np.ndarray, range)
-_OF_DICTS = (dict, type({}.keys()), type({}.values()), type({}.items()))
+_OF_DICTS = (dict, *VIEWS)
 _started = macro_of_unions(started)
 
 # Ranges.
@@ -105,7 +107,7 @@ def _backwards(items: Given, length: int) -> Iterator[Given]:
 def reversed_(items: Given, /) -> Given:
     if isinstance(items, _INDEXED):
         return _backwards(items, len(items))
-    if isinstance(items, type):
+    if type(items) is enum.EnumType:
         return reversed(list(items))
     if has_method(items, "__reversed__"):
         return items.__reversed__()
@@ -133,9 +135,7 @@ def _source(items: Given) -> Given:
         return items, (len(items), header(table_of(items), CHANGES))
     if isinstance(items, _INDEXED):
         return items, None
-    if has_method(items, "__iter__") and not (
-        isinstance(items, type) or type(items).__module__ in ("builtins", "collections")
-    ):
+    if not isinstance(items, (set, frozenset, deque, enum.EnumType)):
         raise Unsupported("zip cannot take this object beside another: put list() around it")
     return list(items), items
 
@@ -170,7 +170,7 @@ def _is_any_left(sources: Given, place: int) -> Given:
 
 
 def _zipped(before: Given, middle: Given, after: Given, is_strict: Given) -> Iterator[Given]:
-    """Those `before` are read ahead of the `middle`, and those `after` once it has given an item."""
+    """Those `before` are read ahead of the `middle`, and the others once it has given an item."""
     place, head = 0, [_row(before, 0)] if before and _have(before, 0) else []
     if before and not head and not is_strict:
         return
@@ -326,7 +326,7 @@ def pairwise(items: Given, /) -> Given:
 
 
 def _advance(items: Given, key: Given, counts: Given, ahead: Given) -> bool:
-    """See that `ahead` has the next item and its key. `counts` has the next place, and the group."""
+    """See that `ahead` has the next item and its key. `counts` has its place, and the group."""
     if not ahead and counts[0] < len(items):
         each = items[counts[0]]
         counts[0] += 1

@@ -23,7 +23,8 @@ from ..registry import BORROWED, method, replaces
 from .builtin import ABSENT
 from .protocols import has_method
 
-_KEYS, _VALUES, _ITEMS = type({}.keys()), type({}.values()), type({}.items())
+VIEWS: tuple[Given, ...] = tuple(type(view({})) for view in (dict.keys, dict.values, dict.items))
+_KEYS, _VALUES, _ITEMS = VIEWS
 _COUNTING = "add sub or and pos neg iadd isub ior iand eq ne le lt ge gt"
 BORROWED.update(vars(Counter)[f"__{name}__"] for name in _COUNTING.split())
 BORROWED.update((Counter.total, vars(Counter)["_keep_positive"]))

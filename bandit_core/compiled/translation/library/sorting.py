@@ -88,7 +88,10 @@ def _is_ordered(ranks: Given) -> bool:
 @replaces(sorted)
 def sorted_(items: Given, /, *, key: Given = None, reverse: Given = False) -> Given:
     items = list(items)
-    ranks = items if key is None else [key(each) for each in items]
+    return _by_rank(items, items if key is None else [key(each) for each in items], reverse)
+
+
+def _by_rank(items: Given, ranks: Given, reverse: Given) -> Given:
     if not reverse:
         return [items[place] for place in _order_of(ranks)]
     return [items[-1 - place] for place in reversed(_order_of(ranks[::-1]))]
@@ -96,7 +99,18 @@ def sorted_(items: Given, /, *, key: Given = None, reverse: Given = False) -> Gi
 
 @method("sort", list)
 def sort(items: Given, /, *, key: Given = None, reverse: Given = False) -> None:
-    items[:] = sorted(items, key=key, reverse=reverse)
+    own = items.copy()
+    items.clear()  # as it seems to be to the key, in CPython
+    try:
+        ranks = own if key is None else [key(each) for each in own]
+        try:
+            own = _by_rank(own, ranks, reverse)
+        except Exception:
+            raise LimitError("comparing these items has failed, in the middle of a sort") from None
+        if items:
+            raise ValueError("the list has changed while it was sorted")
+    finally:
+        items[:] = own
 
 
 def _heap(heap: Given) -> Given:
