@@ -8,12 +8,13 @@ from types import (
     BuiltinMethodType,
     CellType,
     FunctionType,
-    MemberDescriptorType,
     MethodType,
     ModuleType,
 )
 
 import numpy as np
+
+from bandit_core.compiled.translation.kinds import fields_of
 
 _DEEPEST, _TALLEST = 50, 12  # levels of recursion, and of nesting in what is given
 _SCALARS = frozenset({bool, int, float, complex, str, bytes, range, type(None)})
@@ -74,16 +75,6 @@ def _parts(value: object, contents: Callable[[object], Hashable]) -> Hashable:
         with contextlib.suppress(ValueError):  # it is empty
             return contents(value.cell_contents)
     return contents(fields) if (fields := fields_of(value)) else str(value)
-
-
-def fields_of(value: object) -> dict[str, object]:
-    """The attributes that it has in its dict and in its slots."""
-    fields = dict(getattr(value, "__dict__", ()))
-    for cls in type(value).__mro__[:-1] if hasattr(type(value), "__slots__") else ():
-        for name, slot in vars(cls).items():
-            if isinstance(slot, MemberDescriptorType) and hasattr(value, name):
-                fields[name] = getattr(value, name)
-    return fields
 
 
 def is_immutable(value: object) -> bool:

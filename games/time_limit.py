@@ -4,7 +4,7 @@ import ctypes
 import threading
 from collections.abc import Callable
 
-from numba.core.compiler_lock import global_compiler_lock
+from bandit_core.compiled.kernels import global_compiler_lock
 
 _AGAIN_SECONDS = 0.1  # in case the user's code has swallowed the exception
 _raise_in = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_ulong, ctypes.py_object)(

@@ -1,7 +1,10 @@
 """All that the translator offers, against the interpreter. The tables are in `support.offered`."""
 
 import importlib
+import inspect
 import pkgutil
+import re
+from pathlib import Path
 
 import pytest
 from support import offered
@@ -9,7 +12,7 @@ from support.differential import Holder, assert_same, run_function, translated
 
 from bandit_core.compiled.errors import CompileError
 from bandit_core.compiled.translation import calls, registry
-from bandit_core.compiled.translation.kinds import Static
+from bandit_core.compiled.translation.kinds import Static, stand_in_for
 from bandit_core.compiled.translation.program import Program
 
 
@@ -33,6 +36,19 @@ def test_a_case_gives_the_interpreters_values(function):
 def test_a_refusal_says_what_to_write(function):
     with pytest.raises(CompileError, match=function.__doc__):
         translated(function)
+
+
+def test_each_function_in_the_manuals_table_is_offered():
+    page = (Path(__file__).parents[1] / "docs" / "compiled-games.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| (?:built in|`(\w+)`) \| (`.*`) \|$", page)
+    assert len(rows) == 8
+    for module, names in rows:
+        for name in re.findall(r"`(\w+)`", names):
+            function = getattr(importlib.import_module(module or "builtins"), name)
+            stand_in = stand_in_for(function)
+            assert registry.replacement(function) is not function or inspect.ismethod(stand_in), (
+                name
+            )
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ def compiled(cls: Rules) -> Rules:
     """Have the search run a plain game as machine code, with the functions that it calls.
 
     The class stays an ordinary class, and its subclasses are compiled too. The first search
-    compiles it, and compares it with the interpreter on random games. What cannot be compiled is
+    compiles it, and searches compare it with the interpreter as they go. What cannot be compiled is
     a ValueError that names the line. docs/compiled-games.md lists what can.
     """
     if not isinstance(cls, type):

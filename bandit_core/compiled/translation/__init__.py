@@ -5,8 +5,16 @@ move that is sometimes None, or objects of the user's classes. So this package r
 itself, and hands LLVM's text to Numba's own LLVM. The search calls the result through addresses,
 and therefore is not compiled again for each game or edit.
 
-`kinds` are the types, and `emitter` writes instructions and control flow. `translator` walks the
-syntax, leaving operations to `numbers`, `containers`, `arrays`, `objects` and `operators`. Python's
-and NumPy's functions are in `library`, written in Python and translated with the game. `program`
-repeats the translation until no kind changes, and loads the result.
+Each construct is translated exactly or not at all, and there are three ways to stop. `Unsupported`
+refuses the game as it is translated. An error of Python's own class is raised only where the
+interpreter raises it, and `try` can catch it. A `LimitError` says that the interpreter could go on.
+
+- `kinds` are the types, and `inference` finds them. `emitter` writes instructions and control flow.
+- `statements`, `expressions`, `functions`, `patterns` and `exceptions` walk the syntax.
+- `numbers`, `arrays`, `containers`, `objects`, `operators`, `subscripts` and `loops` write the
+  operations. `hashes` and `set_slots` give sets CPython's order.
+- `library` has Python's and NumPy's functions, written in Python and translated with the game.
+- `memory` has the layout of values; `encoding` and `decoding` carry them in and out; `structure`
+  copies and digests them. `host` calls back to the interpreter.
+- `program` repeats the translation until no kind changes, and loads the result.
 """

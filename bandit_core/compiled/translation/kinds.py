@@ -270,7 +270,9 @@ def is_uniform(kinds: Iterable[Kind]) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def slots_of(cls: Given) -> tuple[str, ...]:
-    members = (pair for base in cls.__mro__ for pair in vars(base).items())
+    members = (
+        pair for base in cls.__mro__ if "__slots__" in vars(base) for pair in vars(base).items()
+    )
     return tuple(name for name, each in members if inspect.ismemberdescriptor(each))
 
 
