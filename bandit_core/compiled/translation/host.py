@@ -58,6 +58,7 @@ define internal preserve_mostcc i64 @poll()
   ret i64 %status
 }}
 """
+_MOST_CAUSES = 10_000
 _restore = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(("PyErr_Restore", ctypes.pythonapi))
 
 
@@ -90,7 +91,9 @@ class Host:
             with np.errstate(all="ignore"):
                 result = call.function(*arguments[:count], **keywords)
         except Exception as error:
-            return self._t.cause_number(type(error), str(error), is_running=True)
+            # A game may catch millions of them, each with a message of its own.
+            cause = str(error) if len(self._t.causes) < _MOST_CAUSES else type(error).__name__
+            return self._t.cause_number(type(error), cause, is_running=True)
         if call.result == self._t.types.text:
             top, end, words[0] = words[0], words[1], len(result)
             if top + 8 * len(result) <= end:  # else the code fails as it allocates this memory

@@ -24,7 +24,7 @@ from .protocols import defines
 ABSENT = object()
 
 # What `total_ordering` and the abstract containers add to a user's class.
-BORROWED.update(f for name, f in vars(functools).items() if name[:1] + name[3:9] == "__from_")
+BORROWED.update(f for name, f in vars(functools).items() if "_from_" in name)
 for _base in collections.abc.Sequence, collections.abc.MutableSequence:
     BORROWED.update(f for f in vars(_base).values() if isinstance(f, FunctionType))
 
