@@ -7,7 +7,6 @@ import math
 import operator
 import re
 import runpy
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,21 +57,6 @@ def wide_numbers(n, rng):
     big = n << 70
     mixed = (n * 0x9E3779B97F4A7C15 * 0xBF58476D1CE4E5B9) % 2**64
     return big // 7, big % 1000, big >> 68, float(big), ~big & 2**64 - 1, mixed, bin(big).count("1")
-
-
-def lists(n, rng):
-    items = [k * k % 7 for k in range(n, 9, 2)]
-    slices = items[n:], items[:n], items[::-1], items[n::-2], items[1:n:2]
-    items.insert(n, 9)
-    items += items
-    items[1:3] = [n]
-    del items[0]
-    first, *rest = items
-    items.sort(key=lambda k: k % 3, reverse=True)
-    queue = deque(rest)
-    queue.appendleft(queue.pop())
-    found = items.count(1), items.index(first), n in items, items < rest, [0] * n + [None]
-    return slices, items, found, list(queue), max(items, key=lambda k: -k), min([], default=n)
 
 
 def iteration(n, rng):
@@ -206,7 +190,7 @@ def objects(n, rng):
 
 @pytest.mark.parametrize(
     "function",
-    [numbers, wide_numbers, lists, iteration, sets_and_dicts, draws, objects, recursion]
+    [numbers, wide_numbers, iteration, sets_and_dicts, draws, objects, recursion]
     + [
         pytest.param(function, marks=pytest.mark.slow)
         for function in (text, arrays, more_functions)

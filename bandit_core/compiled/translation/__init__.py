@@ -9,7 +9,7 @@ Each construct is translated exactly or not at all, and there are three ways to 
 refuses the game as it is translated. An error of Python's own class is raised only where the
 interpreter raises it, and `try` can catch it. A `LimitError` says that the interpreter could go on.
 
-- `kinds` are the types, and `inference` finds them. `emitter` writes instructions and control flow.
+- `kinds` are the types, and `inference` finds them. `emitter` and `procedures` write LLVM's text.
 - `statements`, `expressions`, `functions`, `patterns` and `exceptions` walk the syntax.
 - `numbers`, `arrays`, `containers`, `objects`, `operators`, `subscripts` and `loops` write the
   operations. `hashes` and `set_slots` give sets CPython's order.

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import comparisons, exceptions, hashes, structure
 from .containers import check_storable, parts_of, record
-from .emitter import LimitError, Value, integer
+from .emitter import LimitError
 from .kinds import Given, Instance, Kind, Unsupported, class_of, options_of
 from .memory import (
     CACHE,
@@ -26,6 +26,7 @@ from .memory import (
     RNG,
     TOP,
 )
+from .values import Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -13,7 +13,6 @@ import numpy as np
 from ..origin import is_library, is_ours
 from . import caches, functions, instances, objects
 from .containers import parts_of
-from .emitter import UNKNOWN, Value, static
 from .kinds import (
     Array,
     Given,
@@ -28,6 +27,7 @@ from .kinds import (
 from .numbers import as_type
 from .registry import BORROWED, FUNCTIONS, SHARED, Macro, replacement
 from .sources import MISSING, definition_of, is_trusted, yields
+from .values import UNKNOWN, Value, static
 
 if TYPE_CHECKING:
     from .translator import Translator

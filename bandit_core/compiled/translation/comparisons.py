@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from . import containers, numbers, operators
 from .containers import as_list, item_at, length_of, parts_of
-from .emitter import LimitError, Value, integer
+from .emitter import LimitError
 from .kinds import (
     BOOL,
     Array,
@@ -23,6 +23,7 @@ from .kinds import (
 )
 from .memory import IS_VIEW
 from .registry import macro_of_unions
+from .values import Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -7,10 +7,10 @@ process to the next, such as a set of text, are `late`: they are filled in when 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .emitter import UNKNOWN, Value, value_of
 from .encoding import Encoder, Word
 from .hashability import is_hashed_anew, is_hashed_by_address
 from .kinds import POINTERS, SETS, Container, Given, Kind, Struct, holds
+from .values import UNKNOWN, Value, value_of
 
 if TYPE_CHECKING:
     from .translator import Translator

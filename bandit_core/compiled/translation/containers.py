@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from . import kinds
-from .emitter import NONE, UNKNOWN, LimitError, Value, integer, value_of
+from .emitter import LimitError
 from .kinds import (
     DICTS,
     INT,
@@ -28,6 +28,7 @@ from .kinds import (
 from .memory import CAPACITY, CHANGES, DATA, FROZEN, LENGTH, MASK, SLOTS, header_words
 from .numbers import index_of
 from .registry import Lazy, macro, macro_of_unions
+from .values import NONE, UNKNOWN, Value, integer, value_of
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from . import arrays, containers, exceptions, instances, objects, set_slots, structure, walks
 from .containers import parts_of, struct
-from .emitter import NONE, LimitError, Value, integer
+from .emitter import LimitError
 from .inference import overrides
 from .kinds import INT, SETS, Array, Instance, Kind, Record, Unsupported, class_of, own_kinds
 from .memory import IS_VIEW, NESTED_WALKS
 from .registry import macro, macro_of_unions, method, replaces
+from .values import NONE, Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

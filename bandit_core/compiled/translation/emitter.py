@@ -1,4 +1,4 @@
-"""Writes LLVM's text: instructions, variables, branches, loops and functions.
+"""Writes LLVM's text: instructions, errors, variables, branches and loops.
 
 A variable has the kind of what was last assigned to it. Where paths meet, its kinds are joined.
 Every function gives 0, or the number of an error, and has its workspace in `%space`.
@@ -7,7 +7,7 @@ Every function gives 0, or the number of an error, and has its workspace in `%sp
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
@@ -17,20 +17,16 @@ from .kinds import (
     BOOL,
     INT,
     NEVER,
-    Array,
     Cell,
-    Container,
     Given,
-    Instance,
     Kind,
     Static,
     Unsupported,
-    holds,
     size_of,
 )
-from .memory import DEPTH, END, FUEL, TOP
+from .memory import END, FUEL, TOP
+from .values import NONE, UNKNOWN, Value, integer, static, value_of
 
-UNKNOWN = object()
 #: An error's number is that of its line times this, plus that of its cause. The lowest byte of a
 #: cause is the number of its class, or 0 if `try` must not catch it.
 CAUSES, CLASSES = 2**32, 2**8
@@ -38,7 +34,6 @@ CAUSES, CLASSES = 2**32, 2**8
 WRONG, RAISED = CLASSES, 2 * CLASSES
 _FUEL = 2**21  # the passes through loops after which the interpreter looks for Ctrl-C
 SHORT_LOOP, _UNPOLLED_LEVELS = 64, 2
-_DEEPEST_RECURSION = 1000
 _UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 100000}'
 
 Name: TypeAlias = tuple[int, str]  # the number of a scope, and a variable in it
@@ -50,34 +45,6 @@ class LimitError(InexactError):
 
 class Unreachable(Exception):
     """The code that would be written next can never run."""
-
-
-@dataclass(frozen=True, eq=False)
-class Value:
-    kind: Kind
-    words: tuple[str, ...] = ()
-    known: Given = UNKNOWN  # what it is in the interpreter, if that is always the same
-    display: "tuple[Value, ...] | None" = None  # the items of a list that has just been written out
-
-    @property
-    def word(self) -> str:
-        return self.words[0]
-
-
-def static(value: object) -> Value:
-    return Value(Static(value), (), value)
-
-
-def value_of(kind: Kind, words: tuple[str, ...], known: Given = UNKNOWN) -> Value:
-    return static(kind.value) if isinstance(kind, Static) else Value(kind, words, known)
-
-
-def integer(word: str | int) -> Value:
-    is_known = str(word).lstrip("-").isdigit()
-    return Value(INT, (str(word),), int(word) if is_known else UNKNOWN)
-
-
-NONE = static(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +70,7 @@ class Meeting:
 
 
 @dataclass
-class _Function:
+class Function:
     name: str
     result: Cell
     parameters: list[Cell]
@@ -135,9 +102,7 @@ class Emitter:
         self.scopes: frozenset[int] = frozenset()
         self.variables: dict[Name, Binding] = {}
         self._numbers, self._visits = itertools.count(), Counter[Hashable]()
-        self._defined: dict[Hashable, _Function] = {}
-        self._open: dict[Hashable, _Function] = {}
-        self.function, self.block = _Function("", Cell(), []), Block("")
+        self.function, self.block = Function("", Cell(), []), Block("")
         #: Where an error leads, with its status, inside a `try`.
         self.handler: Meeting | None = None
 
@@ -275,7 +240,7 @@ class Emitter:
         self.give_up(condition, self.status_of(error, cause))
 
     def give_up(self, condition: str, status: str) -> None:
-        failed, passed = self._new_block(), self._new_block()
+        failed, passed = self.new_block(), self.new_block()
         self.do(f"br i1 {condition}, label %{failed.label}, label %{passed.label}, {_UNLIKELY}")
         self.block = failed
         with contextlib.suppress(Unreachable):
@@ -306,7 +271,7 @@ class Emitter:
     def poll(self, work: str | int = 1) -> None:
         """Count `work`, and call the interpreter once there has been some milliseconds of it."""
         self.store(fuel := self.compute("sub", self.load("%space", FUEL), work), "%space", FUEL)
-        spent, failed, passed = self._new_block(), self._new_block(), self._new_block()
+        spent, failed, passed = self.new_block(), self.new_block(), self.new_block()
         is_spent = self.test("slt", fuel, 0)
         self.do(f"br i1 {is_spent}, label %{spent.label}, label %{passed.label}, {_UNLIKELY}")
         self.block = spent
@@ -389,7 +354,7 @@ class Emitter:
 
     # Control flow.
 
-    def _new_block(self) -> Block:
+    def new_block(self) -> Block:
         self.function.blocks.append(block := Block(self.name("b")))
         return block
 
@@ -419,7 +384,7 @@ class Emitter:
         if len(paths) == 1:
             self.variables = wanted
             return first
-        target, arrivals = self._new_block(), []
+        target, arrivals = self.new_block(), []
         for self.block, self.variables, value in paths:
             words = self.convert(value, kind).words
             self._conform(wanted)
@@ -436,7 +401,7 @@ class Emitter:
         if condition in ("true", "false"):
             return (then if condition == "true" else otherwise)() or NONE
         meeting, variables = self.meeting(), self.variables
-        blocks = self._new_block(), self._new_block()
+        blocks = self.new_block(), self.new_block()
         self.do(f"br i1 {condition}, label %{blocks[0].label}, label %{blocks[1].label}")
         for block, emit in zip(blocks, (then, otherwise), strict=True):
             self.block, self.variables = block, dict(variables)
@@ -457,7 +422,7 @@ class Emitter:
                 if name[0] in self.scopes:
                     head[name] = self._joined(head.get(name), binding)
             self._conform(head)
-            start, again = self._new_block(), self.meeting()
+            start, again = self.new_block(), self.meeting()
             self.do(f"br label %{start.label}")
             self.block = start
             function, outer = self.function, self.function.levels
@@ -506,7 +471,7 @@ class Emitter:
         block, lines, variables = self.block, len(self.block.lines), dict(self.variables)
         blocks = self.function.blocks
         count = len(blocks)
-        self.do(f"br label %{(start := self._new_block()).label}")
+        self.do(f"br label %{(start := self.new_block()).label}")
         self.block = start
         try:
             yield
@@ -516,122 +481,3 @@ class Emitter:
             del block.lines[lines:]
             self.block, self.variables = block, variables
             raise
-
-    # Functions.
-
-    def call(
-        self,
-        key: Hashable,
-        arguments: Sequence[Value],
-        body: Callable[..., Value],
-        result: Kind | None = None,
-    ) -> Value:
-        """Call a function of its own, written once for each `key` and kinds of arguments.
-
-        Without a `result`, its kind is inferred, and a recursive call widens the parameters.
-        """
-        key, function = self._function_for(key, arguments, body, result)
-        words: list[str] = []
-        for cell, argument in zip(function.parameters, arguments, strict=True):
-            words += self.convert(argument, self.types.widen(cell, argument.kind)).words
-        kind, depth = function.result.kind, ""
-        self.function.levels = max(self.function.levels, function.levels)
-        if key in self._open:
-            depth = self.load("%space", DEPTH)
-            is_deep = self.test("sgt", depth, _DEEPEST_RECURSION)
-            self.refuse(is_deep, RecursionError, "the calls are nested too deeply")
-            self.store(self.compute("add", depth, 1), "%space", DEPTH)
-            self.poll()
-        out, given = self.slot(None, size_of(kind)), "".join(f", i64 {word}" for word in words)
-        status = self.op(f"call i64 {function.name}(ptr %space, ptr {out}{given})")
-        if depth:
-            self.store(depth, "%space", DEPTH)
-        self.pass_on(status)
-        if kind == NEVER:
-            self.fail(RuntimeError, "the translation is wrong")
-        places = [self.op(f"getelementptr i64, ptr {out}, i64 {n}") for n in range(size_of(kind))]
-        found = tuple(self.op(f"load i64, ptr {place}") for place in places)
-        return value_of(kind, found)
-
-    def pass_on(self, status: str) -> None:
-        """Raise a function's error, if it has one. One from the library has no line yet."""
-        line = self.select(self.test("ult", status, CAUSES), self.line_number() * CAUSES, 0)
-        self.give_up(self.test("ne", status, 0), self.compute("add", status, line))
-
-    def address_of(self, key: Hashable, argument: Value, body: Callable[[Value], Value]) -> str:
-        """That of a function which takes one value of this kind, and gives None."""
-        name = self._function_for(key, [argument], body, NONE.kind)[1].name
-        return f"ptrtoint (ptr {name} to i64)"
-
-    def _function_for(
-        self,
-        key: Hashable,
-        arguments: Sequence[Value],
-        body: Callable[..., Value],
-        result: Kind | None,
-    ) -> tuple[Hashable, _Function]:
-        exact = key, *(argument.kind for argument in arguments)
-        key = key if result is None else exact
-        function = self._open.get(key) or self._defined.get(exact)
-        if function is None:
-            with self.within("function" if result is None else exact[0]):
-                function = self._defined[exact] = self._define(key, arguments, body, result)
-        return key, function
-
-    def _define(
-        self,
-        key: Hashable,
-        arguments: Sequence[Value],
-        body: Callable[..., Value],
-        result: Kind | None,
-    ) -> _Function:
-        cells, parameters = [], []
-        for number, kind in enumerate([result or NEVER, *(value.kind for value in arguments)]):
-            cells.append(cell := Cell() if result else self.types.cell((self.path, number)))
-            cell.root.held = self.types.join(cell.kind, kind)
-        for cell in cells[1:]:
-            words = tuple(self.name("%p") for _ in range(size_of(cell.kind)))
-            parameters.append(value_of(cell.kind, words))
-        function = self._open[key] = _Function(self.name("@f"), cells[0], cells[1:])
-
-        def emit() -> None:
-            top, value = self.load("%space", TOP), body(*parameters)
-            value = self.convert(value, self.types.widen(function.result, value.kind))
-            # What it has allocated is garbage, unless the result or an argument can lead there.
-            is_reached = any(holds(each.kind, (Container, Instance)) for each in parameters)
-            if not (is_reached or holds(value.kind, (Container, Instance, Array))):
-                self.store(top, "%space", TOP)
-            for number, word in enumerate(value.words):
-                place = self.op(f"getelementptr i64, ptr %out, i64 {number}")
-                self.do(f"store i64 {word}, ptr {place}")
-
-        given = "".join(f", i64 {word}" for value in parameters for word in value.words)
-        head = f"internal i64 {function.name}(ptr noalias %space, ptr noalias %out{given})"
-        try:
-            self.write_function(head + " inlinehint", emit, function)
-        finally:
-            del self._open[key]
-        return function
-
-    def write_function(self, head: str, emit: Emit, function: _Function | None = None) -> None:
-        outer = self.function, self.block, self.variables, self.scopes, self.handler
-        self.function = function = function or _Function("", Cell(), [])
-        self.handler = None
-        self.block, self.variables, self.scopes = self._new_block(), {}, frozenset()
-        try:
-            with contextlib.suppress(Unreachable):
-                emit()
-                self.do("ret i64 0")
-        finally:
-            self.function, self.block, self.variables, self.scopes, self.handler = outer
-        function.blocks[0].lines[:0] = function.allocations
-        self.text.append(f"define {head} nounwind {{")
-        for block in function.blocks:
-            if not block.is_dropped:
-                is_ended = block.lines and block.lines[-1].startswith(("br ", "ret "))
-                self.text += [
-                    f"{block.label}:",
-                    *block.lines,
-                    *([] if is_ended else [f"ret i64 {WRONG}"]),
-                ]
-        self.text.append("}")

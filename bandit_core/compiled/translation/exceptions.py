@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
 from . import containers, expressions, names, statements
-from .emitter import CLASSES, NONE, LimitError, Meeting, Value
+from .emitter import CLASSES, LimitError, Meeting
 from .kinds import Static, Struct, Unsupported
 from .sources import yields
+from .values import NONE, Value
 
 if TYPE_CHECKING:
     from .translator import Translator

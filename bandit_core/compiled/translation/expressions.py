@@ -19,11 +19,12 @@ from . import (
     statements,
     subscripts,
 )
-from .emitter import NONE, LimitError, Value, static
+from .emitter import LimitError
 from .kinds import Record, Struct, Unsupported, class_of, options_of
 from .numbers import is_whole
 from .registry import SPREAD
 from .sources import local_names
+from .values import NONE, Value, static
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING
 
 from . import expressions, loops, names, statements
 from .containers import parts_of, record, struct
-from .emitter import NONE, Value
 from .kinds import Given, Static, Struct, Unsupported, own_kinds
 from .registry import Lazy
 from .sources import Definition, is_settled, local_names, outer_names, yields
+from .values import NONE, Value
 
 if TYPE_CHECKING:
     from .translator import Frame, Translator

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from ..origin import is_ours
 from . import comparisons, containers, numbers, objects, set_slots
-from .emitter import Value, integer
 from .hashability import has_own_hash, hashed_kinds, is_hashed_by_address
 from .kinds import INT, Kind, Member, Number, Record, Static, Unsupported, class_of
 from .memory import DATA, LENGTH, TOP
 from .registry import macro_of_unions, replaces
+from .values import Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -11,11 +11,12 @@ import numpy as np
 
 from . import containers
 from .decoding import is_decodable
-from .emitter import CAUSES, NONE, RAISED, Value
+from .emitter import CAUSES, RAISED
 from .encoding import number_words
 from .kinds import Given, Kind, Record, Static, Unsupported, class_of, size_of
 from .memory import END, TOP
 from .registry import macro_of_unions
+from .values import NONE, Value
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 from . import hashes, objects, operators
 from .containers import record
-from .emitter import NONE, Value, static
 from .hashability import hashed_fields
 from .inference import has_only_fields, is_record, overrides
 from .kinds import Given, Instance, Unsupported, class_of
 from .memory import IS_CONSTANT
 from .registry import Macro, macro, macro_of_unions, method, replaces
 from .sources import MISSING
+from .values import NONE, Value, static
 
 if TYPE_CHECKING:
     from .translator import Translator

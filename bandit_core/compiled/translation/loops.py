@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from . import arrays, calls, comparisons, containers, functions, objects, operators, ranges
 from .containers import parts_of, record
-from .emitter import Value, integer
 from .kinds import (
     Array,
     Member,
@@ -22,6 +21,7 @@ from .kinds import (
 from .registry import Lazy
 from .sources import MISSING
 from .subscripts import get_item, length
+from .values import Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

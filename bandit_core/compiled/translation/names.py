@@ -3,9 +3,10 @@
 import builtins
 from typing import TYPE_CHECKING
 
-from .emitter import Binding, Name, Value
+from .emitter import Binding, Name
 from .kinds import Kind, Static, Unsupported, is_generator, options_of, own_kinds
 from .sources import MISSING, global_names, is_trusted
+from .values import Value
 
 if TYPE_CHECKING:
     from .translator import Frame, Translator

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 from ..origin import is_library, is_ours
 from . import arrays, exceptions, instances
 from .containers import READ_ONLY_CAUSE, check_storable, item_at, parts_of, struct
-from .emitter import NONE, UNKNOWN, LimitError, Value, integer, static
+from .emitter import LimitError
 from .hashability import is_generated
 from .inference import overrides
 from .kinds import (
@@ -30,6 +30,7 @@ from .kinds import (
 )
 from .registry import BORROWED, METHODS, Macro, macro, macro_of_unions, method, replaces
 from .sources import MISSING, is_trusted
+from .values import NONE, UNKNOWN, Value, integer, static
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -9,7 +9,6 @@ import numpy as np
 from ..whole import COMPARISONS
 from . import arrays, calls, comparisons, containers, numbers, objects, subscripts
 from .containers import parts_of
-from .emitter import UNKNOWN, Value, static
 from .inference import overrides
 from .kinds import (
     NEVER,
@@ -29,6 +28,7 @@ from .kinds import (
 )
 from .registry import Macro, replaces
 from .sources import MISSING
+from .values import UNKNOWN, Value, static
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import comparisons, containers, expressions, names, objects, operators, statements
-from .emitter import Meeting, Value
+from .emitter import Meeting
 from .kinds import Unsupported, class_of
+from .values import Value
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -17,7 +17,7 @@ from ..compiler import linked
 from ..errors import CompileError
 from . import host, library
 from .decoding import decode, words_at
-from .emitter import CAUSES, NONE, RAISED, Value, integer, static
+from .emitter import CAUSES, RAISED
 from .encoding import Encoder
 from .inference import NESTED_TOO_DEEPLY, overrides
 from .kinds import Given, Instance, Unsupported
@@ -26,6 +26,7 @@ from .names import AlreadyRefused
 from .numbers import index_of
 from .registry import macro
 from .translator import Translator
+from .values import NONE, Value, integer, static
 
 _log = logging.getLogger(__name__)
 _MOST_PASSES, _SPEED_LEVEL = 100, 3

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .containers import parts_of, struct
-from .emitter import UNKNOWN, Value, integer
 from .numbers import index_of
 from .registry import macro, macro_of_unions, method, replaces
+from .values import UNKNOWN, Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from types import BuiltinMethodType
 from typing import TypeVar
 
-from .emitter import Value
 from .kinds import STAND_INS as STAND_INS
 from .kinds import Emitted, Given
+from .values import Value
 
 Function = TypeVar("Function", bound=Callable[..., Given])
 

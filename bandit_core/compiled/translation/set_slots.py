@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from . import containers
 from .containers import container_kind
-from .emitter import NONE, SHORT_LOOP, Value, integer, static
+from .emitter import SHORT_LOOP
 from .hashability import is_hashed_by_address
 from .kinds import Container, Unsupported
 from .memory import DATA, FILL, LENGTH, MASK, SLOTS
 from .registry import Lazy, macro, macro_of_unions
 from .set_tables import REMOVED
+from .values import NONE, Value, integer, static
 
 if TYPE_CHECKING:
     from .translator import Translator

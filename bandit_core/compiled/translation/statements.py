@@ -19,9 +19,10 @@ from . import (
     patterns,
     subscripts,
 )
-from .emitter import NONE, Binding, Unreachable, Value, integer, static
+from .emitter import Binding, Unreachable
 from .kinds import Record, Unsupported
 from .sources import local_names
+from .values import NONE, Value, integer, static
 
 if TYPE_CHECKING:
     from .translator import Translator

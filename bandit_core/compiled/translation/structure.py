@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from ..random import INCREMENT, SALT
 from . import arrays, containers, instances, numbers, objects, set_slots, walks
 from .containers import as_list, item_at, length_of, parts_of
-from .emitter import NONE, Value, integer
 from .kinds import (
     INT,
     POINTERS,
@@ -40,6 +39,7 @@ from .memory import (
     VISITED,
 )
 from .registry import macro_of_unions
+from .values import NONE, Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

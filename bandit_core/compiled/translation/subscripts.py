@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from . import arrays, calls, containers, numbers, objects, operators
 from .containers import parts_of, record
-from .emitter import UNKNOWN, Value, integer
 from .inference import overrides
 from .kinds import (
     Array,
@@ -19,6 +18,7 @@ from .kinds import (
     is_sequence,
 )
 from .registry import macro, replaces
+from .values import UNKNOWN, Value, integer
 
 if TYPE_CHECKING:
     from .translator import Translator

@@ -11,7 +11,7 @@ from llvmlite import ir
 
 from . import calls, containers, numbers
 from .constants import Constants
-from .emitter import NONE, Emitter, LimitError, Meeting, Value, integer, static, value_of
+from .emitter import LimitError, Meeting
 from .host import Site
 from .inference import Inference
 from .kinds import (
@@ -29,8 +29,10 @@ from .kinds import (
     stand_in_for,
 )
 from .memory import MARKS, MOST_BRANCHES
+from .procedures import Procedures
 from .readings import Readings
 from .sources import file_of
+from .values import NONE, Value, integer, static, value_of
 
 _DEEPEST_INLINING = 60
 
@@ -66,7 +68,7 @@ class Frame:
             frame = frame.caller
 
 
-class Translator(Emitter):
+class Translator(Procedures):
     """`bits` is the width of Python's integers. `texts` has source files by their names."""
 
     def __init__(self, game: object, given: object, bits: int, texts: dict[str, str]) -> None:

@@ -7,7 +7,7 @@ can be left until later, so that a chain of any length needs no deep recursion.
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from .emitter import LimitError, Value
+from .emitter import LimitError
 from .memory import (
     ENTRY_WORDS,
     NESTED_WALKS,
@@ -18,6 +18,7 @@ from .memory import (
     WAITING,
     WALK,
 )
+from .values import Value
 
 if TYPE_CHECKING:
     from .translator import Translator

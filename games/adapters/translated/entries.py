@@ -9,13 +9,13 @@ import math
 import numpy as np
 
 from bandit_core.compiled.translation.arrays import array_at, elements
-from bandit_core.compiled.translation.emitter import Value
 from bandit_core.compiled.translation.library.sequences import indexable
 from bandit_core.compiled.translation.memory import END, FIRST_FREE, TOP
 from bandit_core.compiled.translation.program import instance_at, set_word, word
 from bandit_core.compiled.translation.registry import macro
 from bandit_core.compiled.translation.structure import cloned, digest, moved
 from bandit_core.compiled.translation.translator import Translator
+from bandit_core.compiled.translation.values import Value
 
 from ...game import AnyAction, AnyRandom, AnyRules, AnyState
 from ..keys import action_key

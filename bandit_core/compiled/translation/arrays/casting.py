@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..emitter import Value
 from ..kinds import Number, Unsupported, number_of
 from ..numbers import astype, cast
 from ..numbers.conversions import check_range
+from ..values import Value
 from .words import compare, either
 
 if TYPE_CHECKING:

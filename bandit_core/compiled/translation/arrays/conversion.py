@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import containers
-from ..emitter import UNKNOWN, LimitError, Value, integer
+from ..emitter import LimitError
 from ..kinds import Array, Container, Kind, Number, Record, Union, Unsupported, class_of
+from ..values import UNKNOWN, Value, integer
 from . import layout
 from .casting import Mix, assigned, bit_of, dtype_of, for_dtype, mixed, repeated
 from .views import View, allocated, fill

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..containers import record
-from ..emitter import Value, integer, static
 from ..host import interpreted
 from ..kinds import Array, Given
 from ..numbers import number_kind
+from ..values import Value, integer, static
 from .casting import dtype_of
 from .views import View, allocated
 

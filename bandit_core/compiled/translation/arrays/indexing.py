@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import containers
-from ..emitter import LimitError, Value, integer, static
+from ..emitter import LimitError
 from ..kinds import Array, Container, Number, Record, Unsupported, class_of, options_of
 from ..numbers import index_of, is_nonzero
+from ..values import Value, integer, static
 from . import layout
 from .casting import assigned, number_in
 from .conversion import as_array, is_sequence, new_array, plain

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..emitter import Value
 from ..kinds import Array, Given, Unsupported, number_of
 from ..numbers import arithmetic, as_float, from_float
+from ..values import Value
 from .casting import converted, number_in
 from .conversion import as_array
 from .delegation import corrected

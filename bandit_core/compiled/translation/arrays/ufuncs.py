@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import numbers
-from ..emitter import UNKNOWN, LimitError, Value
+from ..emitter import LimitError
 from ..kinds import Array, Given, Kind, Number, Static, Unsupported, class_of, number_of, options_of
 from ..numbers import arithmetic, as_float, from_float, is_nonzero, number_kind
+from ..values import UNKNOWN, Value
 from .casting import assigned, converted, dtype_of, number_in
 from .conversion import as_operand, is_int_member, is_sequence
 from .delegation import corrected

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..containers import READ_ONLY_CAUSE
-from ..emitter import LimitError, Value, static
+from ..emitter import LimitError
 from ..kinds import Array, Unsupported, number_of
 from ..memory import IS_FROZEN, IS_LOCKED, IS_VIEW
 from ..numbers import as_float, from_float
 from ..registry import Lazy, macro
+from ..values import Value, static
 from . import layout
 from .casting import assigned, converted, number_in
 from .words import (

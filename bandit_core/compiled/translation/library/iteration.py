@@ -14,12 +14,13 @@ import numpy as np
 
 from ..comparisons import matches
 from ..containers import as_index, header, parts_of, unwrapped
-from ..emitter import LimitError, Value, integer
+from ..emitter import LimitError
 from ..kinds import Given, Unsupported, options_of
 from ..kinds import is_generator as is_generator_kind
 from ..loops import started
 from ..memory import CHANGES
 from ..registry import Lazy, macro, macro_of_unions, method, replaces, spreads
+from ..values import Value, integer
 from .builtin import ABSENT
 from .mappings import VIEWS, check_unchanged, shown_by, table_of
 from .protocols import has_method

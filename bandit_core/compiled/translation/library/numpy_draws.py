@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..emitter import Value
 from ..kinds import Given, Static, Unsupported
 from ..registry import macro, replaces
+from ..values import Value
 from . import draw_source
 from .draw_source import StandIn, distinct_places, fraction, place_in, real, up_to
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from ...origin import is_library, is_ours
 from .. import objects
-from ..emitter import Value, integer
 from ..kinds import Given, Unsupported, class_of
 from ..numbers import as_int, as_real, index_of, is_number
 from ..objects import plain
 from ..registry import macro, macro_of_unions, replaces
+from ..values import Value, integer
 
 if TYPE_CHECKING:
     from ..translator import Translator

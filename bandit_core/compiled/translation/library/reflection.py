@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from ...origin import is_library, is_ours
-from ..emitter import UNKNOWN, Value, static
 from ..kinds import Given, Instance, Member, Static, Unsupported, class_of
 from ..objects import attribute, constant_name, member, of_static, set_attribute
 from ..registry import macro, macro_of_unions, replaces
 from ..sources import MISSING
+from ..values import UNKNOWN, Value, static
 
 if TYPE_CHECKING:
     from ..translator import Translator

@@ -5,11 +5,12 @@ import heapq
 from typing import TYPE_CHECKING
 
 from ..containers import container_kind
-from ..emitter import LimitError, Value
+from ..emitter import LimitError
 from ..hashability import is_generated
 from ..inference import overrides
 from ..kinds import SETS, Given, Number, class_of
 from ..registry import BORROWED, macro, method, replaces, shared
+from ..values import Value
 
 if TYPE_CHECKING:
     from ..translator import Translator

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...whole import InexactError, too_large
-from ..emitter import Value, integer
 from ..kinds import (
     FLOAT,
     INT,
@@ -21,6 +20,7 @@ from ..kinds import (
     options_of,
 )
 from ..registry import macro
+from ..values import Value, integer
 
 if TYPE_CHECKING:
     from ..translator import Translator

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from ...whole import COMPARISONS, InexactError
-from ..emitter import Value
 from ..kinds import Number
 from ..registry import Macro
+from ..values import Value
 from .conversions import (
     INFINITY,
     as_float,

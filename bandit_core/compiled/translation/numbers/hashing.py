@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from ...random import INCREMENT, SALT
 from ...whole import InexactError
-from ..emitter import Value, integer
 from ..kinds import WIDE_INT, options_of
 from ..memory import RNG
 from ..registry import macro, macro_of_unions
+from ..values import Value, integer
 from .conversions import as_integer, from_float, from_integer, is_word, number_kind, payload
 
 if TYPE_CHECKING:

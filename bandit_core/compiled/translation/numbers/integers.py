@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from llvmlite import ir
 
 from ...arithmetic import Integers
-from ..emitter import CAUSES, Value, integer
+from ..emitter import CAUSES
 from ..kinds import Given
 from ..registry import macro
+from ..values import Value, integer
 from .conversions import as_integer, wrapped
 
 if TYPE_CHECKING:

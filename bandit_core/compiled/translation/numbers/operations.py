@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...whole import COMPARISONS, NeedsWidth
-from ..emitter import Value, integer, static
 from ..kinds import (
     BOOL,
     FLOAT,
@@ -23,6 +22,7 @@ from ..kinds import (
     number_of,
     options_of,
 )
+from ..values import Value, integer, static
 from . import floats, integers
 from .conversions import (
     as_float,

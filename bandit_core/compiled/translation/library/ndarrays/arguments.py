@@ -14,10 +14,10 @@ from ...arrays.conversion import as_array, is_sequence, plain, written_out
 from ...arrays.indexing import is_integer
 from ...arrays.views import View, checked_axis
 from ...arrays.words import compare, fail_if
-from ...emitter import Value, integer
 from ...kinds import BOOL, Given, Unsupported, number_of
 from ...numbers import index_of
 from ...registry import Macro, method, replaces
+from ...values import Value, integer
 
 if TYPE_CHECKING:
     from ...translator import Translator

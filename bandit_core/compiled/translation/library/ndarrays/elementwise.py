@@ -10,8 +10,9 @@ from ...arrays.conversion import as_operand
 from ...arrays.delegation import corrected
 from ...arrays.views import View
 from ...arrays.words import Tally, greatest, least, pick_at, subtract
-from ...emitter import NONE, LimitError, Value, integer
+from ...emitter import LimitError
 from ...kinds import Given, Unsupported
+from ...values import NONE, Value, integer
 from .arguments import offered, whole
 
 if TYPE_CHECKING:

@@ -34,8 +34,9 @@ from ...arrays.words import (
     pick_at,
     subtract,
 )
-from ...emitter import NONE, LimitError, Value, integer
+from ...emitter import LimitError
 from ...kinds import Array, Union, Unsupported, options_of
+from ...values import NONE, Value, integer
 from .arguments import FALSE, offered, whole, wholes
 from .shapes import with_axis
 

@@ -21,8 +21,9 @@ from ...arrays.words import (
     pick,
     subtract,
 )
-from ...emitter import NONE, UNKNOWN, LimitError, Value, integer, static
+from ...emitter import LimitError
 from ...kinds import Array, Number, Static, Unsupported
+from ...values import NONE, UNKNOWN, Value, integer, static
 from .arguments import TRUE, dtype_in, flag, offered, whole, wholes
 
 if TYPE_CHECKING:

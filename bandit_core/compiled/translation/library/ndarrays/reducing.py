@@ -15,9 +15,9 @@ from ...arrays.indexing import diagonal_of
 from ...arrays.ufuncs import holds, is_nan
 from ...arrays.views import View, allocated, each_offset, each_row
 from ...arrays.words import Tally, both, compare, either, fail_if, pick
-from ...emitter import NONE, Value, integer
 from ...kinds import Given, Number, Unsupported, class_of, number_of
 from ...numbers import arithmetic, as_float, from_float, is_nonzero
+from ...values import NONE, Value, integer
 from .arguments import FALSE, axes_in, constants, dtype_in, flag, offered, whole
 from .shapes import with_axis
 

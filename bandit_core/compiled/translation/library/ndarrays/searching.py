@@ -26,10 +26,11 @@ from ...arrays.words import (
     product,
     subtract,
 )
-from ...emitter import NONE, LimitError, Value, integer, static
+from ...emitter import LimitError
 from ...kinds import Array, Given, Number, Unsupported
 from ...numbers import is_nonzero
 from ...registry import Lazy, macro, replaces
+from ...values import NONE, Value, integer, static
 from .arguments import FALSE, flag, offered, whole, wholes
 
 if TYPE_CHECKING:

@@ -24,9 +24,9 @@ from ...arrays.words import (
     subtract,
 )
 from ...containers import record
-from ...emitter import NONE, Value, integer
 from ...kinds import Array, Number, Unsupported, class_of
 from ...memory import IS_LOCKED
+from ...values import NONE, Value, integer
 from .arguments import axes_in, constants, offered, whole, wholes
 
 if TYPE_CHECKING:

@@ -12,10 +12,11 @@ from ...arrays.conversion import plain
 from ...arrays.indexing import checked_place, is_integer
 from ...arrays.views import View
 from ...arrays.words import compare, fail_if
-from ...emitter import NONE, LimitError, Value
+from ...emitter import LimitError
 from ...kinds import Array, Given, Unsupported
 from ...numbers import index_of, is_nonzero
 from ...registry import macro, method
+from ...values import NONE, Value
 from .arguments import offered
 
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...emitter import Value
 from ...host import interpreted
 from ...kinds import Given, Unsupported
 from ...numbers import as_int, c_function, count_ones, highest_one, unary
 from ...objects import plain
 from ...registry import macro, method, replaces
+from ...values import Value
 from ..protocols import LEFT_OUT, defines, given_int, has_method, index, is_numeric, narrow, real
 from ..text.digits import parsed
 

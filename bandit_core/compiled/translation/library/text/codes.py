@@ -4,12 +4,12 @@ import sys
 from typing import TYPE_CHECKING
 
 from ...containers import seen_as, with_header
-from ...emitter import Value
 from ...kinds import Given, Unsupported
 from ...memory import DATA
 from ...numbers import index_of
 from ...objects import plain
 from ...registry import macro, method, replaces
+from ...values import Value
 from ..protocols import index, narrow
 
 if TYPE_CHECKING:

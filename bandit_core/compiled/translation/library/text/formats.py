@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...containers import parts_of, record
-from ...emitter import Value, static
 from ...host import interpreted
 from ...kinds import (
     SETS,
@@ -29,6 +28,7 @@ from ...kinds import (
 )
 from ...registry import Macro, macro_of_unions, method, replaces
 from ...set_slots import check_order
+from ...values import Value, static
 from ..protocols import defines, index
 from .codes import as_text
 from .digits import written
