@@ -2,13 +2,26 @@
 
 import copy
 import functools
+from collections.abc import Iterator, MappingView
 from typing import TYPE_CHECKING
 
 from . import arrays, containers, exceptions, instances, objects, set_slots, structure, walks
 from .containers import parts_of, struct
 from .emitter import LimitError
 from .inference import overrides
-from .kinds import INT, SETS, Array, Instance, Kind, Record, Unsupported, class_of, own_kinds
+from .kinds import (
+    INT,
+    SETS,
+    Array,
+    Instance,
+    Kind,
+    Record,
+    Struct,
+    Unsupported,
+    class_of,
+    is_foreign,
+    own_kinds,
+)
 from .memory import IS_VIEW, NESTED_WALKS
 from .registry import macro, macro_of_unions, method, replaces
 from .values import NONE, Value, integer
@@ -30,6 +43,7 @@ class Address:
 @macro
 def copyable(t: "Translator", value: Value) -> Value:
     """Refuse a class that says in its own way how `copy` is to take it apart."""
+    _refuse_iterator(value.kind)
     if found := overrides(cls := class_of(value.kind), *_HOOKS):
         raise Unsupported(
             f"{cls.__name__}.{found[0]} cannot be compiled: write a copy() of your own"
@@ -56,8 +70,15 @@ def _copy(t: "Translator", walk: Value, value: Value) -> Value:
     return structure.map_pointers(t, value, functools.partial(_twin, t, walk))
 
 
+def _refuse_iterator(kind: Kind) -> None:
+    is_own = isinstance(kind, Struct) and not is_foreign(kind)
+    if is_own and issubclass(cls := class_of(kind), Iterator | MappingView):
+        raise Unsupported(f"a {cls.__name__} cannot be copied: put list() around it")
+
+
 def _check_parts(*kinds: Kind) -> None:
     for part in (part for kind in kinds for part in own_kinds(kind)):
+        _refuse_iterator(part)
         if isinstance(part, Record) and overrides(part.cls, "__deepcopy__", *_HOOKS):
             raise Unsupported(
                 f"{part.cls.__name__} cannot say how it is copied: take that method out"

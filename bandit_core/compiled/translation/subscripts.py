@@ -12,6 +12,7 @@ from .kinds import (
     Array,
     Container,
     Given,
+    Member,
     Record,
     Unsupported,
     class_of,
@@ -52,6 +53,8 @@ def get_item(t: "Translator", container: Value, index: Value) -> Value:
         return objects.required(t, "__getitem__", "`[]`", container, index)
 
     def for_container(container: Value) -> Value:
+        if isinstance(container.kind, Member) and not overrides(container.kind.cls, "__getitem__"):
+            container = objects.plain.emit(t, container)
         if isinstance(container.kind, Array):
             return arrays.get_item(t, container, index)
         if is_sequence(container.kind) and operators.are_numbers(index):

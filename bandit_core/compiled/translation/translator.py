@@ -122,8 +122,8 @@ class Translator(Procedures):
         repeats = sum(each.node is frame.node for each in inlined)
         if len(inlined) > _DEEPEST_INLINING or (repeats > 2 and not frame.is_library):
             raise Unsupported(
-                "a function that calls itself cannot yield or use nonlocal: "
-                "pass it what it needs, and return its results in a list"
+                "a recursive function cannot yield, use nonlocal or go through another nested "
+                "one: move it to the top of the file, and return its results in a list"
             )
         with self.within("frame"), self.back_in(frame):
             frame.scope, outer = self.path, self.scopes

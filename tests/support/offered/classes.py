@@ -223,7 +223,7 @@ def case_enums(n):
         [0, 1, 2, 3, 4][colour],
         colour.other(),
     )
-    texts = mark == "x", mark.upper(), mark.name, mark.value, str(mark), {"x": 1}.get(mark)
+    texts = mark == "x", mark.upper(), mark[0], mark.name, mark.value, str(mark), {"x": 1}.get(mark)
     return numbers, texts, isinstance(colour if n else 1, Colour), len(Mark), Colour(n)
 
 

@@ -251,6 +251,11 @@ def refused_the_hash_of_an_address(n):
     return hash(Stone())
 
 
+def refused_a_copy_of_a_view(n):
+    """a dict_keys cannot be copied"""
+    return copy.copy({n: 0}.keys())
+
+
 def refused_algebra_of_views(n):
     """cannot be compiled for a dict_keys"""
     return {n: 0}.keys() <= {1: 0}.keys()
