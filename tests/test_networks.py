@@ -411,3 +411,41 @@ def test_specs_name_a_function_or_an_onnx_file_and_analyze_writes_the_tree(uct, 
     tree = json.loads((tmp_path / "tree.json").read_text())
     assert (tree["visits"], tree["children"]["7"]["prior"]) == (300, pytest.approx(0.4))
     assert (tmp_path / "tree.dot").read_text().count("->") == 59
+
+
+def save_network(path, weights, shape="N, 2, 6, 7", **options):
+    onnx = pytest.importorskip("onnx")
+    model = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["" : 17]>
+        net (float[{shape}] board) => (float[N, 7] priors, float[N, 1] value) {{
+            flat = Flatten(board)  logits = MatMul(flat, columns)  priors = Softmax(logits)
+            odds = MatMul(flat, winning)  value = Sigmoid(odds) }}""")
+    for name, part in ("columns", weights[:, :7]), ("winning", weights[:, 7:]):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(part.astype("f4"), name))
+    path.parent.mkdir(exist_ok=True)
+    onnx.save(model, path, **options)
+
+
+def priors_by(file):
+    return (
+        make_agent(f"puct:evaluator={file},batch=4,sims=50", FOUR).think(FOUR.position("43")).priors
+    )
+
+
+def test_an_onnx_file_runs_the_weights_that_are_beside_it(tmp_path, monkeypatch):
+    apart = {"save_as_external_data": True, "location": "net.data", "size_threshold": 0}
+    save_network(tmp_path / "own" / "net.onnx", WEIGHTS, **apart)
+    save_network(tmp_path / "other" / "net.onnx", -WEIGHTS, **apart)
+    monkeypatch.chdir(tmp_path / "other")
+    expected = search().run(FOUR.position("43"), 1).priors
+    assert priors_by("../own/net.onnx") == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("shape", ["N, 2, H, W", "N, 2, 42", "N, 1, 2, 6, 7", "N, 6, 7, 2"])
+def test_an_onnx_input_may_join_or_split_axes_but_not_reorder_them(tmp_path, shape):
+    save_network(file := tmp_path / "net.onnx", WEIGHTS, shape)
+    if shape.endswith("7, 2"):
+        with pytest.raises(ValueError, match=r"\(6, 7, 2\), and observe gives \(2, 6, 7\)"):
+            priors_by(file)
+    else:
+        expected = search().run(FOUR.position("43"), 1).priors
+        assert priors_by(file) == pytest.approx(expected, rel=1e-4)

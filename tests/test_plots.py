@@ -15,3 +15,9 @@ def test_a_rankings_axis_has_round_numbers(low, high, labels):
     rows = [Series("ucb1", [(low + high) / 2], [0], [low], [high])]
     show_charts(console, [Chart("Elo", "Elo", rows, is_ranking=True)])
     assert console.file.getvalue().split()[-len(labels.split()) :] == labels.split()
+
+
+def test_a_png_is_not_written_under_another_suffix(uct, tmp_path):
+    refused = uct("regret", "bernoulli", "ucb1", "--png", "figure.pdf")
+    assert (refused.returncode, "name it figure.png" in refused.stderr) == (2, True)
+    assert not list(tmp_path.iterdir())

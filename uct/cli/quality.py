@@ -57,7 +57,7 @@ def quality(
     as_json: AsJson = False,
 ) -> None:
     agents = list(dict.fromkeys(map(str.strip, agents)))
-    check_writable(png, source=file, specs=[game_spec, *agents])
+    check_writable(png=png, source=file, specs=[game_spec, *agents])
     game, seed = make_game(game_spec), checks.some_seed(seed)
     counts, seconds = _amounts("--sims", sims), _amounts("--time", time)
     budgets_of(counts, seconds)

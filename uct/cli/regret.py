@@ -51,7 +51,7 @@ def regret(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    check_writable(png, csv_path, source=data, specs=[environment, *rule_specs])
+    check_writable(csv_path, png=png, source=data, specs=[environment, *rule_specs])
     problem = make_problem(environment, data)
     with compiling():
         rules = list(map(make_rule, rule_specs))

@@ -31,7 +31,7 @@ def report(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    check_writable(png, sgf, source=path, specs=[rules])
+    check_writable(sgf, png=png, source=path, specs=[rules])
     if game is None:
         if sgf:
             raise ValueError("--sgf needs --game, the number of the game to save")
@@ -42,7 +42,7 @@ def report(
             [standings] if isinstance(standings, arena.Standings) else standings.by_game.values()
         )
         by_game = {part.settings.game: part for part in parts}
-        check_writable(png, specs=[spec for part in parts for spec in _specs(part.settings)])
+        check_writable(png=png, specs=[spec for part in parts for spec in _specs(part.settings)])
         if within is not None:
             standings = list(parts)[find_game(list(by_game), within)]
         present_any(standings, as_json, png)

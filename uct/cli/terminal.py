@@ -44,7 +44,10 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 
 
 def check_writable(
-    *paths: Path | None, source: Path | None = None, specs: Iterable[str | None] = ()
+    *paths: Path | None,
+    png: Path | None = None,
+    source: Path | None = None,
+    specs: Iterable[str | None] = (),
 ) -> None:
     """Refuse an output now, and not after the work.
 
@@ -53,7 +56,7 @@ def check_writable(
     from bandit_core.support.files import is_same_file, is_stream
     from bandit_core.support.sources import files_of
 
-    outputs = list(filter(None, paths))
+    outputs = list(filter(None, (*paths, png)))
     needed = [each for spec in specs if spec and outputs for each in files_of(spec).items()]
     taken = [source] if source else []
     for path in outputs:
@@ -67,6 +70,8 @@ def check_writable(
             if is_same_file(path, file):
                 raise ValueError(f"writing {path} would overwrite {name}, which a spec needs")
         taken.append(path)
+    if png and png.suffix.lower() not in ("", ".png"):
+        raise ValueError(f"--png writes a PNG picture: name it {png.with_suffix('.png')}")
 
 
 def print_json(value: object) -> None:

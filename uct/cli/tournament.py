@@ -63,7 +63,7 @@ def tournament(
 ) -> None:
     game_specs, agents = games_and_agents([game_spec, *words])
     each_spec = [spec for agent in agents for spec in in_each_game(agent, game_specs)]
-    check_writable(out, png, specs=[*game_specs, *map(str, each_spec)])
+    check_writable(out, png=png, specs=[*game_specs, *map(str, each_spec)])
     test = None
     if sprt or sprt_bounds:
         test = specs.build(f"sprt:{sprt_bounds or ''}", "test", {"sprt": arena.SPRT})

@@ -33,7 +33,7 @@ def train(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    check_writable(out, training.Checkpoint.beside(out), png, specs=[game_spec, *(also or ())])
+    check_writable(out, training.Checkpoint.beside(out), png=png, specs=[game_spec, *(also or ())])
     with compiling():
         trainer = training.Trainer(
             game_spec,

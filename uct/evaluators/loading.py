@@ -1,11 +1,13 @@
 """An evaluator from its name in a spec: `file.py:name`, or an ONNX file."""
 
+import itertools
+import operator
 import os
 from pathlib import Path
 from typing import cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bandit_core.support.checks import shown
 from bandit_core.support.user_files import load_function, names_a_file
@@ -34,10 +36,12 @@ class OnnxEvaluator:
             import onnxruntime
         except ImportError:
             raise ValueError('an ONNX file needs the extra: pip install ".[onnx]"') from None
-        content, settings = path.read_bytes(), onnxruntime.SessionOptions()
+        path.stat()  # a missing file is reported as any other is
+        settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = 1, 4
         try:
-            self._session = onnxruntime.InferenceSession(content, settings)
+            # By its path, since its weights may be in a second file beside it.
+            self._session = onnxruntime.InferenceSession(path.absolute(), settings)
         except Exception as error:  # its errors have no common class
             raise ValueError(f"{path} is not a network that can be run: {error}") from None
         inputs, self._path = self._session.get_inputs(), path
@@ -49,7 +53,7 @@ class OnnxEvaluator:
 
     def __call__(self, batch: Batch) -> tuple[ArrayLike, ArrayLike]:
         try:
-            given = batch.observations.reshape(len(batch), *self._shape)
+            given = _in_shape(batch.observations, self._shape)
             parts = given[:, None] if self._takes_one else [given]
             answers = [self._session.run(None, {self._name: part}) for part in parts]
         except Exception as error:
@@ -58,3 +62,18 @@ class OnnxEvaluator:
             ) from None
         priors, values = map(np.concatenate, zip(*answers, strict=True))
         return priors, values
+
+
+def _in_shape(observations: NDArray[np.float32], wanted: list[int]) -> NDArray[np.float32]:
+    """Axes may be joined or split, but never put in another order. -1 is an axis of any length."""
+    rows, *own = observations.shape
+    if len(own) == len(wanted) and all(w in (n, -1) for n, w in zip(own, wanted, strict=True)):
+        return observations
+    given = observations.reshape(rows, *wanted)
+    ends = [{1, *itertools.accumulate(shape, operator.mul)} for shape in (own, given.shape[1:])]
+    if not (ends[0] <= ends[1] or ends[1] <= ends[0]):
+        raise ValueError(
+            f"it takes the shape {given.shape[1:]}, and observe gives {tuple(own)}. "
+            "Put a transposition at the start of the network"
+        )
+    return given
