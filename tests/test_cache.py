@@ -1,3 +1,4 @@
+import ast
 import os
 import shutil
 import sys
@@ -9,6 +10,8 @@ import pytest
 import bandit_core
 import games
 import uct as uct_package
+from bandit_core.compiled.fingerprint import fingerprint
+from bandit_core.compiled.objects import Compilable
 
 ANALYZE = ("analyze", "connect-four", "112233", "--agent", "ucb1:sims=500", "--json")
 ANSWER = '"move": "4"'
@@ -59,6 +62,25 @@ print(Search(ConnectFour(), seed=0).run(ConnectFour().position("1122"), 5000).mo
     results.append(python(code))
     assert results[0] == results[1] != results[2]
     assert results[3].startswith("MoveStatistics(move='3'") and "mean=1.0" in results[3]
+
+
+def test_no_key_holds_a_global_that_the_toolkit_changes(monkeypatch):
+    classes = [Compilable, uct_package.Search]
+    for cls in classes:
+        classes += cls.__subclasses__()
+    before = fingerprint(*classes)
+    changing = [
+        (module, name)
+        for module in list(sys.modules.values())
+        if module.__name__.partition(".")[0] in ("bandit_core", "games", "uct")
+        for node in ast.walk(ast.parse(Path(module.__file__).read_bytes()))
+        if isinstance(node, ast.Global)
+        for name in node.names
+    ]
+    assert changing
+    for module, name in changing:
+        monkeypatch.setattr(module, name, "changed")
+    assert fingerprint(*classes) == before
 
 
 @pytest.mark.slow

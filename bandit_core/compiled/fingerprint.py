@@ -18,8 +18,10 @@ from .origin import is_library, is_ours
 
 _PLAIN_VALUES = (bool, int, float, complex, str, bytes, type(None), np.generic, np.dtype)
 _LARGEST_COPIED = 10**6  # bytes: compiled code reads a larger array where it lies
-# Numba reaches this folder's primitives through its registries, where no name leads.
-_MACHINERY = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+# Numba reaches this folder's primitives through its registries, where no name leads. So the folder
+# counts by its source, and its globals are not read: some hold the compiler's changing state.
+_MACHINERY_FILES = sorted(map(str, Path(__file__).parent.glob("*.py")))
+_MACHINERY = b"".join(Path(file).read_bytes() for file in _MACHINERY_FILES)
 
 
 def fingerprint(*roots: object) -> str:
@@ -107,7 +109,8 @@ class Fingerprint:
         keywords = function.__kwdefaults__ or {}
         own = [read(getattr, function, name) for name in ("__code__", "__defaults__")]
         own += [read(keywords.get, name) for name in keywords]
-        used = [read(function.__globals__.get, name) for name in names]
+        is_machinery = function.__globals__.get("__file__") in _MACHINERY_FILES
+        used = [] if is_machinery else [read(function.__globals__.get, name) for name in names]
         enclosed = [read(getattr, cell, "cell_contents") for cell in function.__closure__ or ()]
         if not is_ours(function):
             self.is_complete &= not _is_overloaded(function)
