@@ -296,3 +296,38 @@ def test_the_optimiser_is_adam_with_clipping_and_decay():
         mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
         weights -= 0.01 * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.999**step))
     assert network.layers[0] == pytest.approx(weights, abs=1e-5)
+
+
+def _correct(pinned, arm, old, new):
+    pinned.value.model.correct(arm, 0, old, new, 1.0)
+
+
+@pytest.mark.parametrize(
+    "rule", [LinUCB(**PLAIN), pytest.param(NeuralLinear(every=61), marks=pytest.mark.slow)]
+)
+def test_a_corrected_reward_is_as_if_it_had_been_right(rule):
+    rng = np.random.default_rng(0)
+    contexts, arms, rewards = rng.normal(size=(61, 4)), np.arange(61) % ARMS, rng.random(61)
+    right, late = Bandit(rule, ARMS, seed=0), Bandit(rule, ARMS, seed=0)
+    right.update_many(arms[:50], rewards[:50], contexts[:50])
+    late.update_many(arms[:50], np.zeros(50), contexts[:50])
+    for arm, reward, context in zip(arms[:50].tolist(), rewards.tolist(), contexts, strict=False):
+        late._runner.presented(context).call(_correct, arm, 0.0, reward)
+    ours, theirs = late._runner.state.model, right._runner.state.model
+    if isinstance(rule, NeuralLinear):
+        assert ours.features.rewards == pytest.approx(theirs.features.rewards)
+    else:
+        assert ours.ridge.weights == pytest.approx(theirs.ridge.weights)
+        assert ours.ridge.slots["noise"] == pytest.approx(theirs.ridge.slots["noise"])
+    assert ours.reward_deviation() == pytest.approx(theirs.reward_deviation())
+
+
+def test_wide_regressions_are_redone_seldom_and_rightly(monkeypatch):
+    rng, refreshes, refresh = np.random.default_rng(0), [], ridge.Ridge._refresh
+    monkeypatch.setattr(ridge.Ridge, "_refresh", lambda *a: refreshes.append(refresh(*a)))
+    bandit = Bandit(LinUCB(), ARMS, seed=0)
+    bandit.simulate(rng.random((40, ARMS)), rng.normal(size=(40, 520)))
+    assert 0 < len(refreshes) <= 10
+    found = bandit._runner.state.model.ridge
+    precision = found.gram[0] + np.diag(found.penalties[0])
+    assert abs(found.root[0] @ found.root[0].T @ precision - np.eye(528)).max() < 1e-6

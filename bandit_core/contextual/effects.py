@@ -62,6 +62,9 @@ class Effects(Serializable):
     def learn(self, arm: int, error: float, variance: float) -> None:
         """Learn from the error of a prediction, whose variance is in units of the noise's."""
 
+    def correct(self, arm: int, change: float, variance: float) -> None:
+        """Add `change` to a reward that was learnt."""
+
     def refit(self, noise: float, prior_weight: float) -> None:
         """Learn how large the effects of each group tend to be."""
 
@@ -150,15 +153,22 @@ class NamedEffects(Effects):
                 self.values[place] = math.copysign(math.log2(1 + abs(value)), value)
 
     def predict(self, arm: int) -> tuple[float, float]:
-        return self.visit(arm, 0.0, 0.0) if self.has_any[0] else (0.0, 0.0)
+        return self.visit(arm, 0.0, 0.0, 0.0) if self.has_any[0] else (0.0, 0.0)
 
     def learn(self, arm: int, error: float, variance: float) -> None:
         if self.has_any[0]:
-            self.visit(arm, error, variance)
+            self.visit(arm, error, variance, 1.0)
+
+    def correct(self, arm: int, change: float, variance: float) -> None:
+        if self.has_any[0]:
+            self.visit(arm, change, variance, 0.0)
 
     @compiled_once
-    def visit(self, arm: int, error: float, variance: float) -> tuple[float, float]:
-        """Add up the arm's effects and their variances. With a `variance`, they also learn."""
+    def visit(self, arm: int, error: float, variance: float, count: float) -> tuple[float, float]:
+        """Add up the arm's effects and their variances. With a `variance`, they also learn.
+
+        `count` is 1 for a new reward, and 0 for a change to an earlier one.
+        """
         total, total_variance, users = 0.0, 0.0, self.starts[0]
         has_arms = self.has_arms()
         first, last = (0, 1) if has_arms else (self.starts[arm], self.starts[arm + 1])
@@ -178,11 +188,13 @@ class NamedEffects(Effects):
                 if not is_in_regression:
                     key = user_code >> COLUMN_BITS << 32 | item_code >> COLUMN_BITS
                     value = item_value * (self.values[user] if user >= 0 else 1.0)
-                    mean, own = self.use(key, value, error, variance)
+                    mean, own = self.use(key, value, error, variance, count)
                     total, total_variance = total + mean, total_variance + own
         return total, total_variance
 
-    def use(self, key: int, value: float, error: float, variance: float) -> tuple[float, float]:
+    def use(
+        self, key: int, value: float, error: float, variance: float, count: float
+    ) -> tuple[float, float]:
         """One effect's part in a prediction and in its variance. With a `variance`, it learns."""
         effect, unit = self.table[self.place_of(key)], self.usage[0]["unit"]
         penalty = self.penalties[(key >> 32 & GROUPS - 1) * GROUPS + (key & GROUPS - 1)]
@@ -191,12 +203,12 @@ class NamedEffects(Effects):
             unit * effect["moment"] * weight_variance * value,
             weight_variance * value * value,
         )
-        if variance > 0:
+        if variance > 0 and (count > 0 or effect["key"] != 0):
             self.usage[0]["taken"] += effect["key"] == 0
             weight = 1 / (unit * max(variance - own, 1.0))  # all else is noise to this effect
             effect["key"] = key
-            effect["precision"] += weight * value * value
-            effect["moment"] += weight * value * (error + part)
+            effect["precision"] += count * weight * value * value
+            effect["moment"] += weight * value * (error + count * part)
         return part, own
 
     def place_of(self, key: int) -> int:

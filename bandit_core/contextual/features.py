@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..compiled import inline
 from ..compiled.memory import Floats, Integers
 from ..support.serialization import Serializable
 from .ridge import Ridge
 from .scaler import Rescaling
+
+_ROUNDING = 1e-4  # of a feature in float32 that has been rescaled many times
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,9 @@ class Features(Serializable):
     def remember(self, scaled: Floats, slot: int, reward: float, out: Floats) -> None:
         """Take note of a context that is about to be learnt, and write its features to `out`."""
         self.encode(scaled, out)
+
+    def correct(self, encoded: Floats, slot: int, old: float, new: float) -> None:
+        """Change a reward that was remembered, for the context that was encoded last."""
 
     def refits_on_surprise(self) -> bool:
         """Whether a run of large errors should bring the next refit forward."""
@@ -57,6 +64,32 @@ class Features(Serializable):
     def is_sound(self, slots: int) -> bool:
         """Whether the numbers that serve as indices or divisors, read from a file, are safe."""
         return True
+
+
+@inline
+def amend(
+    rows: NDArray[np.float32],
+    slots: Integers,
+    rewards: Floats,
+    row: NDArray[np.floating],
+    slot: int,
+    old: float,
+    new: float,
+) -> None:
+    """Change from `old` to `new` the reward of a remembered `row`, if it is still there.
+
+    Of equal rows it takes the one whose reward is nearest to `old`: effects were taken off them.
+    """
+    found, nearest = -1, abs(new - old)
+    for place in range(len(rows)):
+        if slots[place] == slot and abs(rewards[place] - old) < nearest:
+            column = 0
+            while column < rows.shape[1] and abs(rows[place, column] - row[column]) < _ROUNDING:
+                column += 1
+            if column == rows.shape[1]:
+                found, nearest = place, abs(rewards[place] - old)
+    if found >= 0:
+        rewards[found] += new - old
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,30 @@ class Model(Serializable):
         rewards["recent_noise"] += (noise - rewards["recent_noise"]) / _SHORT_MEMORY
         return self.ridge.has_work(slot)
 
+    def correct(self, arm: int, stage: int, old: float, new: float, weight: float) -> bool:
+        """Change a reward that was learnt in the present context, and now has this `weight`.
+
+        Return True as `learn` does.
+        """
+        self.encode()
+        rewards, slot, change = self.rewards[0], self.slot(arm, stage), weight * (new - old)
+        features, count = self.encoded[self.row(arm), : self.size()], max(rewards["count"], 1.0)
+        effect, effect_variance = self.effects.predict(arm)
+        estimate, variance = self.ridge.predict(slot, features)
+        self.ridge.correct(slot, len(features), change / (1 + effect_variance))
+        self.effects.correct(arm, change, 1 + effect_variance + variance)
+        self.features.correct(features, slot, old - effect, new - effect)
+        # The estimate has followed the old reward by the share `variance`, and now follows the new.
+        followed = variance / (1 + effect_variance)
+        noise = change * (2 * (old - effect - estimate) + (new - old) * (1 - followed))
+        noise /= 1 + effect_variance
+        self.ridge.correct_noise(slot, change, noise)
+        rewards["noise"] = max(rewards["noise"] + noise / min(count, _LONG_MEMORY), 0.0)
+        squares = change * (new + old - 2 * rewards["mean"] - change / count)
+        rewards["squares"] = max(rewards["squares"] + squares, 0.0)
+        rewards["mean"] += change / count
+        return self.ridge.has_work(slot)
+
     def is_surprised(self) -> bool:
         """Whether the latest errors are so far above the usual that the world has changed."""
         return self.rewards[0]["recent_noise"] > _SURPRISE * self.rewards[0]["noise"]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..compiled import PYTHON_ONLY
 from ..compiled.memory import Floats, Integers
-from .features import Features, Progress
+from .features import Features, Progress, amend
 from .mlp import MLP, Matrix
 from .ridge import Ridge
 from .scaler import Rescaling
@@ -77,6 +77,10 @@ class NeuralFeatures(Features):
             self.inputs[place, column] = self.network.units[0, column]
         self.slots[place], self.rewards[place], self.weights[place] = slot, reward, 1
         self.written[0] += 1
+
+    def correct(self, encoded: Floats, slot: int, old: float, new: float) -> None:
+        rows = self.inputs[: self.written[0]]
+        amend(rows, self.slots, self.rewards, self.network.units[0], slot, old, new)
 
     def refits_on_surprise(self) -> bool:
         return not self.has_fixed_schedule

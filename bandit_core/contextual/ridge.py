@@ -25,6 +25,8 @@ from .vectors import add_scaled, blend_rows, dot, padded, zeros
 
 _MOST_BYTES = 4 * 2**30
 _WORK_AT_ONCE = 10**7  # in units of d^3: a few milliseconds
+# A wide regression catches up once in width / _WIDE updates, which comes to d^2 for each.
+_WIDE = 128
 _NOISE_MEMORY = 1000  # the noise is judged by about this many of the latest rewards
 _SLOT = np.dtype(
     [
@@ -136,6 +138,20 @@ class Ridge(Serializable):
         own["mean"] += (reward - own["mean"]) / own["count"]
         own["noise"] += (squared_error - own["noise"]) / min(own["count"], _NOISE_MEMORY)
 
+    def correct(self, slot: int, size: int, change: float) -> None:
+        """Add `change` to a reward that was learnt for the x just predicted."""
+        self.solve_last(slot, size)
+        add_scaled(self.weights[slot], change, self.solved[:size])
+        add_scaled(self.moment[slot], change, self.restated[:size])
+
+    def correct_noise(self, slot: int, change: float, squared_error: float) -> None:
+        """Add to the sum of the slot's rewards, and to that of its squared errors."""
+        own = self.slots[slot]
+        count = max(own["count"], 1.0)
+        own["has_varied"] |= change != 0 and own["count"] > 1
+        own["mean"] += change / count
+        own["noise"] = max(own["noise"] + squared_error / min(count, _NOISE_MEMORY), 0.0)
+
     def has_work(self, slot: int) -> bool:
         """Whether `catch_up` must be called, now that `slot` has learnt."""
         return self.goal[0]["stale"] > 0
@@ -184,6 +200,8 @@ class Ridge(Serializable):
     def catch_up(self, is_urgent: bool = False) -> None:
         """Bring the next few stale slots up to date; all of them, if it `is_urgent`."""
         goal, size = self.goal[0], len(self.next_penalties)
+        if not is_urgent and int(self.slots["count"].sum()) % max(size // _WIDE, 1):
+            return
         while goal["stale"] > 0:
             stale = np.flatnonzero(self.slots["is_stale"])
             stale = np.roll(stale, -int(np.searchsorted(stale, goal["next_slot"])))
@@ -233,9 +251,7 @@ class Ridge(Serializable):
         # Beside huge features the penalty is lost in rounding, and A would seem singular.
         gram[:, diagonal, diagonal] *= 1 + 1e-13 * len(diagonal)
         gram[:, diagonal, diagonal] += self.penalties[slots]
-        factors, inverses = np.linalg.cholesky(gram).astype(float, copy=False), np.zeros_like(gram)
-        kernel(_invert_triangles, factors, inverses)(factors, inverses)
-        return inverses.mT
+        return _inverted(np.linalg.cholesky(gram).astype(float, copy=False)).mT
 
     def take_over(self, old: Self, sources: Integers, places: Integers) -> None:
         """Copy from `old`. `sources` has each slot's number there, or -1 for a new one.
@@ -269,6 +285,20 @@ class Ridge(Serializable):
         sums = (self.slots[name].min() for name in ("count", "noise", "fading"))
         diagonals = self.gram.diagonal(axis1=1, axis2=2)
         return bool(least > 0 and min(sums) >= 0 and (diagonals > -self.penalties).all())
+
+
+def _inverted(factors: Floats) -> Floats:
+    """The inverses of lower triangles. Large ones go by halves, in fast products of matrices."""
+    inverses, size = np.zeros(factors.shape), factors.shape[1]
+    if size <= 2 * _WIDE:
+        factors = np.ascontiguousarray(factors)
+        kernel(_invert_triangles, factors, inverses)(factors, inverses)
+        return inverses
+    half = padded(size // 2)
+    first = inverses[:, :half, :half] = _inverted(factors[:, :half, :half])
+    last = inverses[:, half:, half:] = _inverted(factors[:, half:, half:])
+    inverses[:, half:, :half] = -last @ (factors[:, half:, :half] @ first)
+    return inverses
 
 
 def _invert_triangles(factors: Floats, inverses: Floats) -> None:
