@@ -82,6 +82,8 @@ class Game(Compilable, Generic[State]):
     horizon: ClassVar[int | None] = None
     #: The least and the most that a player can get from any state on. Proofs come sooner with it.
     return_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+    #: What the players' returns add up to from any unfinished state, if that is always the same.
+    constant_sum: ClassVar[float | None] = None
 
     # What is known of the game beforehand. Each enhancement of the search asks for what it needs.
     has_chance: ClassVar[bool] = True

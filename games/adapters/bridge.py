@@ -34,7 +34,7 @@ class Calls(NamedTuple):
     step_in_playout: int
     for_playout: int
     playout: int
-    winning_action: int
+    winning_actions: int
     action_keys: int
     action_weights: int
     outcome_count: int
@@ -57,7 +57,7 @@ class PlacesGame(Game[State]):
 
     def __post_init__(self) -> None:
         names = "horizon", "return_range", "has_action_weights", "lists_outcomes", "has_own_playout"
-        kinds = "has_hidden_information", "samples_actions"
+        kinds = "has_hidden_information", "samples_actions", "constant_sum"
         self._set(**{name: getattr(self.facts, name) for name in (*names, *kinds)})
 
     def resample(self, state: State, rng: Random) -> State:
@@ -106,11 +106,10 @@ class Bridge(PlacesGame[int]):
         return state & MOST_ACTIONS
 
     def sensible_actions(self, state: int, out: ActionBuffer) -> int:
-        action = call_python(self.calls.winning_action, state >> PLACE_SHIFT, 0)
-        if action < 0:
-            return self.list_actions(state, out)
-        out[0] = action
-        return 1
+        count = call_python(self.calls.winning_actions, state >> PLACE_SHIFT, 0)
+        for place in range(count):
+            out[place] = self.keys[place]
+        return count or self.list_actions(state, out)
 
     def advance(self, state: int, action: int, rng: Random) -> tuple[int, Rewards]:
         """The rewards stay in `paid`, where `pay` finds them."""

@@ -262,24 +262,25 @@ class PlainAdapter(Adapter):
             self._discounts.append(self._discounts[-1] * self._game.discount)
         return sum(map(operator.mul, rewards, self._discounts))
 
-    def _winning_action(self, place: int, unused: int) -> int:
-        """One that surely ends the game with the most that the mover can get, or else -1.
+    def _winning_actions(self, place: int, unused: int) -> int:
+        """Write to `keys` those that surely end the game with the most that the mover can get, and
+        count them. Each is kept, since they may pay the other players differently.
 
         Looking costs a step for each action, so it is done only while that is a small share.
         """
         state, actions = self._entries[place]
         if self._hides_chance or self._spare_steps < len(actions):
-            return -1
+            return 0
         self._spare_steps -= len(actions)
-        mover, most = self._game.player(state), self._game.return_range[1]
+        mover, most, count = self._game.player(state), self._game.return_range[1], 0
         for number, action in enumerate(actions):
             self._has_drawn[0] = False
             after, rewards = self._game.advance(
                 self._game.copy(state, 1), action, self._watched_rng
             )
             if rewards[mover] >= most and not self._has_drawn[0] and self._game.is_over(after):
-                return number
-        return -1
+                self._keys[count], count = number, count + 1
+        return count
 
     def _action_keys(self, place: int, count: int) -> int:
         actions, keys, key_of_action = self._entries[place][1], self._keys, self._key_of_action

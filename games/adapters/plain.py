@@ -66,6 +66,9 @@ class PythonGame(Game[AnyState]):
             return_range=checked_range(rules.return_range)
             if has("return_range")
             else Game.return_range,
+            constant_sum=None
+            if getattr(rules, "constant_sum", None) is None
+            else checks.number("constant_sum", rules.constant_sum),
             has_action_weights=has("priors"),
             lists_outcomes=has("outcomes"),
             has_own_playout=has("evaluate") or has("playout"),
