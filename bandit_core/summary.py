@@ -1,15 +1,18 @@
 """What a bandit believes of each arm: an estimate and an interval."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import intervals, kernels
+from . import intervals, kernels, sequential
+from .compiled import kernel
 from .compiled.memory import Floats
 from .reward_scale import RewardScale
 from .runner import Runner
+from .serving.named import NamedRunner
 from .state import ContextualState, State
 from .user_values import Arm
 
@@ -51,6 +54,50 @@ def table(
     means, low, high = (scale.restore(values).tolist() for values in ends)
     estimates = [mean if known else None for mean, known in zip(means, is_known, strict=True)]
     return list(map(ArmSummary, arms, counts.tolist(), estimates, low, high))
+
+
+def tallied(runner: Runner, arms: Sequence[Arm]) -> tuple[Sequence[Arm], Floats, Floats]:
+    """The names, counts and sums of the `arms`, or else of the items that have had a reward."""
+    tally = runner.state.tally
+    if arms:
+        return arms, runner.state.column("count"), tally.in_use()
+    if not isinstance(runner, NamedRunner):
+        return [], np.empty(0), tally.sums[:1, :0]
+    items = list(runner.vocabulary.names)
+    counts = np.array([runner.pulls[item] for item in items], float)
+    return items, counts, runner.item_tally.sums(items, tally.clock["halvings"].item())
+
+
+def rows_of(
+    arms: Sequence[Arm], counts: Floats, found: Floats, scale: RewardScale
+) -> list[ArmSummary]:
+    """From what `sequential.describe` found. For a few arms this is quicker without numpy."""
+    least, most = (scale.low, scale.high) if scale.is_bounded else (-math.inf, math.inf)
+    rows = []
+    for arm, count, (mean, margin, _) in zip(arms, counts.tolist(), found.tolist(), strict=True):
+        if math.isnan(mean):
+            rows.append(ArmSummary(arm, count, None, least, most))
+        else:
+            mean = min(max(scale.origin + scale.unit * mean, least), most)
+            low, high = mean - scale.unit * margin, mean + scale.unit * margin
+            rows.append(ArmSummary(arm, count, mean, max(low, least), min(high, most)))
+    return rows
+
+
+def overall(
+    runner: Runner, arms: Sequence[Arm], scale: RewardScale, confidence: float
+) -> list[ArmSummary]:
+    """The rows for no context in particular: what each arm would earn if shown to all."""
+    if arms and not isinstance(runner.state, ContextualState):
+        return table(runner, arms, runner.state.column("count"), scale, False, confidence)
+    names, counts, sums = tallied(runner, arms)
+    if not names:
+        return []
+    totals, found = np.empty(sums.shape[1:]), np.empty((len(names), len(sequential.COLUMNS)))
+    level = intervals.normal_quantile(confidence) ** 2
+    given = sums, totals, found, float(scale.is_bounded), level, False
+    kernel(sequential.describe, *given)(*given)
+    return rows_of(names, counts, found, scale)
 
 
 def _overall(state: State, is_bounded: bool, confidence: float) -> _Estimates:
