@@ -13,12 +13,15 @@ import math
 
 from .compiled import inline
 from .compiled.memory import Floats
-from .tally import CONTRAST, COUNT, CUBES, DOUBT, SIZES, SPREAD, SQUARES, TOTAL, WEIGHTS
+from .tally import CONTRAST, COUNT, CUBES, DOUBT, SIZES, SLACK, SPREAD, SQUARES, TOTAL, WEIGHTS
 
 #: The columns of the result, which has a row for each arm.
-MEAN, MARGIN, JUMP = COLUMNS = range(3)
+MEAN, BELOW, ABOVE, JUMP = COLUMNS = range(4)
 
-_MIXTURE = 5.0  # in squared jumps; the boundary is closest at a variance of about eight times this
+_MIXTURE = 3.0  # in squared jumps; the boundary is closest at a variance of about eight times this
+# A Poisson count's likelihood ratio is at least a normal one's with the variance this far along.
+_PART_OF_THE_WAY = 2 / 3
+_FEW_JUMPS = 12.0  # a long tail's jump is about twice what a sample of so many shows
 
 
 def judge(
@@ -46,7 +49,7 @@ def judge(
 def describe(
     sums: Floats, totals: Floats, found: Floats, least_jump: float, level: float, is_anytime: bool
 ) -> None:
-    """Each arm's mean and margin. For one look only, `level` is the squared normal quantile."""
+    """Each arm's mean and margins. For one look only, `level` is the squared normal quantile."""
     for place in range(totals.size):
         totals.flat[place] = 0
     for period in range(len(sums)):
@@ -65,12 +68,16 @@ def describe(
         own = totals[arm]
         jump = max(_jump(own[SQUARES], own[SIZES]), usual)
         jump = found[arm, JUMP] = least_jump if least_jump > 0 else jump
-        found[arm, MARGIN] = math.inf
+        found[arm, BELOW] = found[arm, ABOVE] = math.inf
         if jump > 0 and not math.isnan(found[arm, MEAN]):
             unit = jump * _heaviness(own) if is_anytime else 0.0
             variance, growth = own[SQUARES] + own[SPREAD], _growth(own, jump)
+            if least_jump == 0:
+                seen = squares / (usual * _heaviness(own)) ** 2
+                growth *= 1 + _FEW_JUMPS / max(seen, 1.0)
             margin = _boundary(variance, growth, max(own[DOUBT], 0.0), unit, level)
-            found[arm, MARGIN] = margin / own[COUNT]
+            found[arm, BELOW] = margin / own[COUNT]
+            found[arm, ABOVE] = (margin + own[SLACK]) / own[COUNT]
 
 
 @inline
@@ -92,10 +99,10 @@ def _regret(
 def _compare(
     sums: Floats, totals: Floats, found: Floats, first: int, second: int, level: float
 ) -> tuple[float, float]:
-    """By how much the first arm's mean exceeds the second's, and the margin of that."""
+    """By how much the first arm's mean exceeds the second's, and the margin above that."""
     if math.isnan(found[first, MEAN] + found[second, MEAN]):
         return 0.0, math.inf
-    pairs = excess = variance = first_part = first_doubt = second_doubt = 0.0
+    pairs = excess = variance = first_part = first_doubt = second_doubt = slack = 0.0
     for period in range(len(sums)):
         one, two = sums[period, first], sums[period, second]
         if one[COUNT] > 0 and two[COUNT] > 0:
@@ -108,6 +115,7 @@ def _compare(
             variance += of_one * of_one * (one[SQUARES] + 2 * one[CONTRAST])
             variance += of_two * of_two * (two[SQUARES] + 2 * two[CONTRAST])
             first_doubt += of_one * one[DOUBT]
+            slack += of_one * one[SLACK]
             second_doubt += of_two * two[DOUBT]
     if not pairs > 0:
         return 0.0, math.inf
@@ -119,7 +127,7 @@ def _compare(
     growth = max(share * share * _growth(one, jump), (1 - share) * (1 - share) * _growth(two, jump))
     unit = jump * max(share * _heaviness(one), (1 - share) * _heaviness(two))
     doubt = math.hypot(max(first_doubt, 0.0), max(second_doubt, 0.0))
-    return gap, _boundary(variance, growth, doubt, unit, level) / pairs
+    return gap, (_boundary(variance, _PART_OF_THE_WAY * growth, doubt, unit, level) + slack) / pairs
 
 
 @inline
@@ -157,4 +165,4 @@ def _heaviness(own: Floats) -> float:
 
 @inline
 def _surely(found: Floats, arm: int) -> float:
-    return -math.inf if math.isnan(found[arm, MEAN]) else found[arm, MEAN] - found[arm, MARGIN]
+    return -math.inf if math.isnan(found[arm, MEAN]) else found[arm, MEAN] - found[arm, BELOW]

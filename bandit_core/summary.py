@@ -74,12 +74,14 @@ def rows_of(
     """From what `sequential.describe` found. For a few arms this is quicker without numpy."""
     least, most = (scale.low, scale.high) if scale.is_bounded else (-math.inf, math.inf)
     rows = []
-    for arm, count, (mean, margin, _) in zip(arms, counts.tolist(), found.tolist(), strict=True):
+    for arm, count, (mean, below, above, _) in zip(
+        arms, counts.tolist(), found.tolist(), strict=True
+    ):
         if math.isnan(mean):
             rows.append(ArmSummary(arm, count, None, least, most))
         else:
             mean = min(max(scale.origin + scale.unit * mean, least), most)
-            low, high = mean - scale.unit * margin, mean + scale.unit * margin
+            low, high = mean - scale.unit * below, mean + scale.unit * above
             rows.append(ArmSummary(arm, count, mean, max(low, least), min(high, most)))
     return rows
 

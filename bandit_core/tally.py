@@ -7,6 +7,8 @@ With contexts, every visitor counts for every arm, by the doubly robust estimate
 and Li 2011): the model's prediction, plus its error over the probability of the choice if the arm
 was shown. That weight has a cap, and is 1 where the probability is unknown. The visitors for whom
 the weights then fall short rest on the model alone, and its deviations there add up to `DOUBT`.
+A model that is very sure that an arm is worse never has that put to the test, unless there is a
+floor. What the arm may have earned there beyond the model's word adds up to `SLACK`.
 """
 
 import math
@@ -31,7 +33,8 @@ from .support.serialization import Serializable, status
     SPREAD,  # the squared deviations of the model's predictions
     CONTRAST,  # the part of that spread which the arms do not share
     DOUBT,
-) = FIELDS = range(9)
+    SLACK,
+) = FIELDS = range(10)
 
 #: In place of the step, or the probability, of a choice that left no record.
 NO_STEP, NO_PROBABILITY = -1, 0.0
@@ -40,6 +43,7 @@ _MEAN, _SEEN = range(2)  # the columns of `usual`
 _MOST_PERIODS, _MOST_CELLS = 64, 8192
 _LEAST_PULLS = 16  # for each arm, in a period
 _USUAL_FLOOR = 0.1  # sets the cap on weights, for a bandit without a floor
+TRUSTED_DEVIATIONS = 5.0  # by which the model may rate an arm under the one that was shown
 _STRIDE_GROWS_EVERY = 512  # updates
 _MEMORY = 256  # predictions, in an arm's usual one
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
@@ -106,7 +110,7 @@ class Tally(Serializable):
         usual[_SEEN] += 1
 
     def add_in_context(
-        self, model: Model, arm: int, reward: float, weight: float, step: int
+        self, model: Model, arm: int, reward: float, probability: float, floor: float, step: int
     ) -> None:
         """A reward in the model's present context, before the model has learnt it."""
         row, arms, updates = self.advance(step), len(self.usual), self.clock[0]["updates"]
@@ -116,29 +120,31 @@ class Tally(Serializable):
             add_error(self.sums[row, arm], 0.0, 1.0)
             return
         model.encode()
+        sums, weight = self.sums[row, arm], self.weight(probability, floor)
+        shown, doubt = _predict(model, arm)
+        sums[TOTAL] += weight * (reward - shown)
+        sums[DOUBT] -= weight * doubt
+        add_error(sums, reward - shown, weight)
         # Predicting every arm costs as much as a choice, so a sample of the visitors stands for
         # all. The golden ratio spreads it evenly, even if the visitors come in a cycle.
         stride = 1 + min(updates // _STRIDE_GROWS_EVERY, max(arms // 8, 7))
         turn = updates * _GOLDEN_RATIO
-        is_sampled = (turn - math.floor(turn)) * stride < 1
+        if (turn - math.floor(turn)) * stride >= 1:
+            return
         shared = 0.0
-        for each in range(0 if is_sampled else arm, arms if is_sampled else arm + 1):
+        for each in range(arms):
             sums, usual = self.sums[row, each], self.usual[each]
-            estimate, variance = model.predict(each, 0)
-            doubt = math.sqrt(variance * model.noise_at(each, 0, 1.0))
-            if each == arm:
-                sums[TOTAL] += weight * (reward - estimate)
-                sums[DOUBT] -= weight * doubt
-                add_error(sums, reward - estimate, weight)
-            if is_sampled:
-                usual[_SEEN] = min(usual[_SEEN] + 1, _MEMORY)
-                usual[_MEAN] += (estimate - usual[_MEAN]) / usual[_SEEN]
-                self.deviations[each] = stride * (estimate - usual[_MEAN])
-                shared += self.deviations[each] / arms
-                sums[COUNT] += stride
-                sums[TOTAL] += stride * estimate
-                sums[DOUBT] += stride * doubt
-        for each in range(arms if is_sampled else 0):
+            estimate, doubt = _predict(model, each)
+            usual[_SEEN] = min(usual[_SEEN] + 1, _MEMORY)
+            usual[_MEAN] += (estimate - usual[_MEAN]) / usual[_SEEN]
+            self.deviations[each] = stride * (estimate - usual[_MEAN])
+            shared += self.deviations[each] / arms
+            sums[COUNT] += stride
+            sums[TOTAL] += stride * estimate
+            sums[DOUBT] += stride * doubt
+            if floor == 0 or probability == NO_PROBABILITY:
+                sums[SLACK] += stride * max(shown - estimate - TRUSTED_DEVIATIONS * doubt, 0.0)
+        for each in range(arms):
             sums, deviation = self.sums[row, each], self.deviations[each]
             sums[SPREAD] += deviation * deviation
             sums[CONTRAST] += (deviation - shared) * (deviation - shared)
@@ -272,6 +278,13 @@ class Tally(Serializable):
             and (self.usual[:, _SEEN] >= 0).all()
             and (np.delete(self.sums, [TOTAL, DOUBT], axis=2) >= 0).all()
         )
+
+
+@inline
+def _predict(model: Model, arm: int) -> tuple[float, float]:
+    """An arm's estimate in the encoded context, and its deviation."""
+    estimate, variance = model.predict(arm, 0)
+    return estimate, math.sqrt(variance * model.noise_at(arm, 0, 1.0))
 
 
 def _open(tally: Tally) -> None:

@@ -8,7 +8,7 @@ from .compiled.memory import Floats
 from .contextual.kernel_features import KernelFeatures
 from .contextual.model import Model
 from .state import ContextualState, State
-from .tally import COUNT, DOUBT, SPREAD, TOTAL
+from .tally import COUNT, DOUBT, SLACK, SPREAD, TOTAL, TRUSTED_DEVIATIONS
 
 
 def start_tally(state: State) -> None:
@@ -27,6 +27,8 @@ def start_tally(state: State) -> None:
         estimates, deviations = _at_mean_features(state.model)
         sums[:, COUNT], sums[:, TOTAL] = visitors, visitors * estimates
         sums[:, DOUBT], sums[:, SPREAD] = visitors * deviations, squares.sum()
+        untested = totals.sum() / visitors - estimates - TRUSTED_DEVIATIONS * deviations
+        sums[:, SLACK] = visitors * np.maximum(untested, 0)
         tally.usual[...] = 0
 
 
