@@ -29,6 +29,7 @@ from .rules.ucb_tuned import UCBTuned
 from .rules.ucb_v import UCBV
 from .rules.uniform import Uniform
 from .serving.decision import Decision
+from .verdict import Verdict
 
 __all__ = [
     "KLUCB",
@@ -59,6 +60,7 @@ __all__ = [
     "Thompson",
     "UCBTuned",
     "Uniform",
+    "Verdict",
     "check_rule",
     "gittins_index",
     "make_rule",

@@ -16,21 +16,23 @@ from .own_rule import admit
 from .randomized_state import new_state
 from .reward_scale import RewardScale
 from .rule import Rule
-from .runner import Runner, bad_features
+from .runner import LEAST_DRAWS, MOST_DRAWS, Runner, bad_features
 from .serving.arms import MOST_ARMS, numbered, numbers_of
 from .serving.arrays import ArrayRunner, MovedArms
-from .serving.decision import Decision
+from .serving.decision import Decision, Ids, checked_step
+from .serving.delays import SLACK, Delays
 from .serving.named import Candidates, NamedRunner, by_name
 from .serving.opening import OpeningRunner
-from .serving.plain import flattened, is_pandas, rows_of
+from .serving.plain import flattened, is_pandas, plain_copy, rows_of
 from .serving.vocabulary import USER
-from .state import NO_ARM, Settings
+from .state import NO_ARM, WAITING, Settings
 from .summary import ArmSummary
 from .support import checks
+from .tally import NO_PROBABILITY, NO_STEP
 from .user_values import Arm, Context
+from .verdict import Verdict, verdict
 
 _PLAIN_NUMBERS = frozenset((int, bool, np.float64))
-_LEAST_DRAWS, _MOST_DRAWS = 200, 2000  # for a decision, where a rule's chances must be sampled
 _NEEDS_CANDIDATES = "this bandit has no arms of its own: use decide with candidates"
 
 
@@ -73,12 +75,11 @@ class Bandit:
         self._rule, self._scale = rule, RewardScale.of(rule, reward_range)
         self._numbers = {} if arms is None else numbered(arms)
         self._arms = tuple(self._numbers)
-        half_life = math.inf if half_life is None else checks.number("half_life", half_life, 1)
-        settings = Settings(half_life, checks.number("floor", floor, 0, 1), self._scale.is_bounded)
+        settings = Settings(_half_life(half_life), _floor(floor), self._scale.is_bounded)
         state = new_state(rule, len(self._arms) or 1, settings, checks.seeded(seed))
         self._runner: Runner = OpeningRunner(state, settings)
         self._is_seeded, self._moved = seed is not None, MovedArms()
-        self._lock = threading.Lock()
+        self._lock, self._ids, self._delays = threading.Lock(), Ids(), Delays()
         _LIVING.add(self)
 
     @property
@@ -95,6 +96,22 @@ class Bandit:
     def floor(self) -> float:
         """The share of its choices that are uniformly random."""
         return self._runner.settings.floor
+
+    @floor.setter
+    def floor(self, share: float) -> None:
+        with self._lock:
+            self._runner.change(self._runner.settings._replace(floor=_floor(share)))
+
+    @property
+    def half_life(self) -> float | None:
+        """The updates over which a reward's weight halves. A new value holds from now on."""
+        half_life = self._runner.settings.half_life
+        return half_life if half_life < math.inf else None
+
+    @half_life.setter
+    def half_life(self, updates: float | None) -> None:
+        with self._lock:
+            self._runner.change(self._runner.settings._replace(half_life=_half_life(updates)))
 
     @property
     def context_shape(self) -> tuple[int, ...] | None:
@@ -126,11 +143,13 @@ class Bandit:
             runner, arms = self._runner, self._arms
             if available is not None or candidates is not None or not arms:
                 runner, arms, offered = self._present(context, available, candidates)
-                arm = runner.among(offered, runner.select)
-            elif context is None and not runner.reads_context:
-                return arms[runner.select()]
+                arm = runner.among(offered, runner.choose)
             else:
-                arm = self._with_context(context).select()
+                if context is not None or runner.reads_context:
+                    runner = self._with_context(context)
+                if (arm := runner.select()) >= 0:
+                    return arms[arm]
+                arm = runner.resume() if arm == WAITING else arm
             if arm == kernels.BAD_CONTEXT:
                 raise bad_features()
             return arms[arm]
@@ -177,10 +196,13 @@ class Bandit:
                 left = left[left != arm]
             return decisions
 
-    def update(self, arm: Arm, reward: float, context: Context = None) -> None:
+    def update(
+        self, arm: Arm, reward: float, context: Context = None, *, replaces: float | None = None
+    ) -> None:
         """Learn that `arm` paid `reward` in `context`: for any arm, at any time, in any order.
 
         A `Decision` stands for both the arm and the context, even if the arms have since changed.
+        `replaces` is a reward that was given for the same choice before, and is now taken back.
         """
         low, high, origin, unit = self._scale
         if not (
@@ -189,10 +211,14 @@ class Bandit:
             reward = self._scale.checked(reward)
         with self._lock:
             runner = self._runner
+            if replaces is not None:
+                old = (self._scale.checked(replaces) - origin) / unit
             if type(arm) is Decision:
                 if context is not None:
                     raise ValueError("a decision has its own context: give no other")
-                return self._learn(arm, (reward - origin) / unit)
+                if replaces is not None:
+                    return self._replace(arm, old, (reward - origin) / unit)
+                return self._receive(arm, (reward - origin) / unit)
             try:
                 number = self._numbers[arm]
             except (KeyError, TypeError):
@@ -201,13 +227,19 @@ class Bandit:
             if context is not None or runner.reads_context:
                 if type(context) is not np.ndarray:
                     context = self._by_arm(context)
-                runner = self._runner = runner.to_learn(context)
+                runner = runner.to_learn(context) if replaces is None else runner.presented(context)
+                self._runner = runner
                 if self._moved.names and isinstance(runner, ArrayRunner):
                     self._moved.check(arm, runner.context)
-            if outcome := runner.update(number, (reward - origin) / unit):
+            if replaces is not None:
+                runner.check()
+                runner.replace(number, old, (reward - origin) / unit, NO_PROBABILITY, NO_STEP)
+            elif outcome := runner.update(
+                number, (reward - origin) / unit, NO_PROBABILITY, NO_STEP
+            ):
                 if outcome == kernels.BAD_CONTEXT:
                     raise bad_features()
-                runner.state.maintain()
+                runner.maintain()
 
     def update_many(
         self, arms: Iterable[Arm], rewards: ArrayLike, contexts: Context = None
@@ -277,8 +309,8 @@ class Bandit:
         with self._lock:
             runner, arms, offered = self._present(context, available, candidates)
             runner.check()
-            usual = min(max(_MOST_DRAWS * 1000 // len(arms), _LEAST_DRAWS), 5 * _MOST_DRAWS)
-            runner.among(offered, runner.decide, draws or usual, False)
+            usual = min(max(MOST_DRAWS * 1000 // len(arms), LEAST_DRAWS), 5 * MOST_DRAWS)
+            runner.among(offered, runner.decide, draws or usual, kernels.LOOK)
             return dict(zip(arms, runner.chances[: len(arms)].tolist(), strict=True))
 
     def scores(
@@ -298,32 +330,39 @@ class Bandit:
         *,
         candidates: Candidates | None = None,
     ) -> list[ArmSummary]:
-        """Each arm's count, estimate and interval: overall, or by the model in one `context`."""
+        """Each arm's count, estimate and interval: if shown to all, or in `context`."""
         confidence = checks.number("confidence", confidence, 0.01, 0.999999)
-        in_context = not (context is candidates is None and self._arms)
         with self._lock:
-            runner, arms = self._runner, self._arms
-            if in_context:
-                runner, arms, _ = self._present(context, None, candidates)
-                runner.check()
+            if context is candidates is None:
+                return summary.overall(self._runner, self._arms, self._scale, confidence)
+            runner, arms, _ = self._present(context, None, candidates)
+            runner.check()
             counts = runner.state.column("count")
             if isinstance(runner, NamedRunner) and runner.has_candidates:
                 counts = np.array([runner.pulls[arm] for arm in arms], float)
-            return summary.table(runner, arms, counts, self._scale, in_context, confidence)
+            return summary.table(runner, arms, counts, self._scale, True, confidence)
+
+    def verdict(self, alpha: float = 0.05) -> Verdict:
+        """Which arm wins, if that is settled, and what stopping now could cost.
+
+        Ask as often as you like: the chance that it ever names a wrong winner is under `alpha`.
+        """
+        with self._lock:
+            return verdict(self._runner, self._arms, self._scale, alpha)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole state to `path`, in one step. Names must be text, numbers or tuples."""
         with self._lock:
-            scale, half_life = self._scale, self._runner.settings.half_life
+            scale = self._scale
             settings = {
                 "arms": self._arms or None,
                 "reward_range": (scale.low, scale.high) if scale.is_bounded else None,
-                "half_life": half_life if half_life < math.inf else None,
+                "half_life": self.half_life,
                 "floor": self.floor,
                 "is_seeded": self._is_seeded,
                 "moved_arms": tuple(self._moved.names),
             }
-            bandit_file.save(path, self._rule, settings, self._runner)
+            bandit_file.save(path, self._rule, settings, self._runner, self._delays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], seed: int | None = None) -> Self:
@@ -342,13 +381,18 @@ class Bandit:
             )
             bandit._runner = stored.restore(bandit._runner)
             bandit._moved = MovedArms(stored.moved_arms)
+            bandit._delays = stored.delays()
+            for decision, reward in bandit._delays.held.values():
+                bandit._for_decision(bandit._runner, decision, learns=False)[0].check()
+                if bandit._scale.is_bounded:
+                    checks.number("a reward that is held back", reward, 0, 1)
         bandit._is_seeded = stored.is_seeded or seed is not None
         if seed is not None or not stored.is_seeded:
             bandit._runner.state.rng[:] = stream
         return bandit
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_lock"}
+        return {name: value for name, value in vars(self).items() if name not in ("_lock", "_ids")}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
@@ -361,7 +405,7 @@ class Bandit:
         return f"Bandit({self._rule!r}{arms})"
 
     def _become_replica(self) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._ids = threading.Lock(), Ids()
         if not self._is_seeded:
             self._runner.state.rng[:] = checks.seeded(None)
 
@@ -426,27 +470,75 @@ class Bandit:
     def _decide(
         self, runner: Runner, arms: tuple[Arm, ...], offered: Integers | None, place: int
     ) -> tuple[Decision, int]:
-        draws = max(_MOST_DRAWS * 50 // len(arms), _LEAST_DRAWS) if len(arms) > 50 else _MOST_DRAWS
+        draws = max(MOST_DRAWS * 50 // len(arms), LEAST_DRAWS) if len(arms) > 50 else MOST_DRAWS
         if offered is None:
-            arm = runner.decide(draws, True)
+            arm = runner.decide(draws, kernels.CHOOSE)
         else:
-            arm = runner.among(offered, runner.decide, draws, True)
+            arm = runner.among(offered, runner.decide, draws, kernels.CHOOSE)
         if arm == kernels.BAD_CONTEXT:
             raise bad_features()
         shared, own = runner.shared_and_own(arm)
         if not self._arms and isinstance(runner, NamedRunner):
             own = flattened(runner.items[arms[arm]])
-        fields = arms[arm], runner.chances.item(arm), shared, own, place
+        ids, step = self._ids, runner.updates[0]
+        name = f"{ids.prefix}{next(ids.serials)}"
+        fields = arms[arm], runner.chances.item(arm), shared, own, place, name, step
         return tuple.__new__(Decision, fields), arm  # as Decision(*fields), in half the time
 
-    def _learn(self, decision: Decision, reward: float) -> None:
-        runner, number = self._for_decision(self._runner, decision, learns=True)
+    def _receive(self, decision: Decision, reward: float) -> None:
+        """Learn a decision's reward, now or once it is as old as the low rewards are."""
+        delays, step = self._delays, decision[6]
+        now = self._runner.updates[0]
+        if type(step) is not int or not 0 <= step <= now:
+            # A decision of a copy that had learnt more than this bandit counts as a new one.
+            step = NO_STEP if (step := checked_step(step)) is None else min(step, now)
+        if step == NO_STEP or not (now - step > SLACK or delays.low_age > SLACK or delays.held):
+            return self._learn(decision, reward, step)
+        if (
+            delays.would_hold(now - step)
+            and type(decision.id) is str
+            and decision.id not in delays.held
+        ):
+            runner, _, probability = self._for_decision(self._runner, decision, learns=False)
+            runner.check()
+            self._runner = runner
+            context, features = map(plain_copy, (decision.context, decision.features))
+            kept = Decision(
+                decision.arm, probability or 1.0, context, features, 0, decision.id, step
+            )
+            delays.hold(kept, reward)
+        else:
+            self._learn(decision, reward, step)
+        delays.note(now - step, reward)
+        if delays.held:
+            for earlier, paid, made in delays.release(self._runner.updates[0]):
+                self._learn(earlier, paid, made)
+
+    def _learn(self, decision: Decision, reward: float, step: int) -> None:
+        runner, number, probability = self._for_decision(self._runner, decision, learns=True)
         self._runner = runner
         # An arm that was removed took its own model with it, so there is nothing left to teach.
         if number != NO_ARM or decision.features is not None:
-            if self._rule.needs_probability:
-                runner.state.expect(number, decision.probability)
-            runner.learn(number, reward)
+            if not self._arms and isinstance(runner, NamedRunner) and decision.arm in runner.pulls:
+                runner.item_tally.add(runner.state, decision, reward)
+            runner.learn(number, reward, probability, step)
+
+    def _replace(self, decision: Decision, old: float, new: float) -> None:
+        runner, number, probability = self._for_decision(self._runner, decision, learns=False)
+        runner.check()
+        step, held = checked_step(decision.step), self._delays.held
+        if (waiting := held.get(str(decision.id))) and waiting[1] == old:
+            held[decision.id] = waiting[0], new
+        elif number != NO_ARM or decision.features is not None:
+            by_item = runner if not self._arms and isinstance(runner, NamedRunner) else None
+            if by_item and not by_item.knows(decision.arm):
+                raise ValueError("the item has had no such reward to replace")
+            weight = runner.replace(
+                number, old, new, probability, NO_STEP if step is None else step
+            )
+            self._runner = runner
+            if by_item:
+                by_item.item_tally.replace(runner.state, decision, old, new, weight)
 
     def _learn_all(self, decisions: list[Decision], rewards: ArrayLike) -> None:
         scaled = self._scale.scale_all(rewards)
@@ -457,20 +549,26 @@ class Bandit:
             for decision in decisions:
                 runner = self._for_decision(runner, decision, learns=False)[0]
                 runner.check()
+                checked_step(decision.step)
             for decision, reward in zip(decisions, scaled.tolist(), strict=True):
-                self._learn(decision, reward)
+                self._receive(decision, reward)
 
-    def _for_decision(self, runner: Runner, decision: Decision, learns: bool) -> tuple[Runner, int]:
-        """The runner with the decision's context, and its arm's number."""
-        arm, probability, context, features, _ = decision
-        if self._rule.needs_probability:
-            checks.positive("a decision's probability", probability, 1)
+    def _for_decision(
+        self, runner: Runner, decision: Decision, learns: bool
+    ) -> tuple[Runner, int, float]:
+        """The runner with the decision's context, its arm's number, and its probability or 0."""
+        arm, probability, context, features, _, _, _ = decision
+        if type(probability) is not float or not 0 < probability <= 1:
+            is_known = self._rule.needs_probability or probability not in (None, 0)
+            probability = (
+                checks.positive("a decision's probability", probability, 1) if is_known else 0.0
+            )
         try:
             number = self._numbers.get(arm, NO_ARM)
         except TypeError:
             raise ValueError(f"{checks.shown(arm)} cannot be an arm's name") from None
         if features is None and number != NO_ARM and learns:  # the usual case comes first
-            return runner.to_learn(context), number
+            return runner.to_learn(context), number, probability
         if (not self._arms) != isinstance(features, dict):
             made = "among candidates" if self._arms else "without candidates"
             raise ValueError(f"the decision was made {made}, unlike this bandit's")
@@ -478,11 +576,11 @@ class Bandit:
             if not isinstance(runner, NamedRunner):
                 runner = NamedRunner.new(runner, context, {arm: features})
             if learns:
-                return runner.to_learn(context, (arm, features)), NO_ARM
-            return runner.presented_with(context, {arm: features}), NO_ARM
+                return runner.to_learn(context, (arm, features)), NO_ARM, probability
+            return runner.presented_with(context, {arm: features}), NO_ARM, probability
         if features is not None:  # the model looks only at the chosen arm's row
-            return runner.presented([features] * len(self._arms)), number
-        return runner.presented(context), number
+            return runner.presented([features] * len(self._arms)), number, probability
+        return runner.presented(context), number, probability
 
     def _run(
         self,
@@ -525,6 +623,14 @@ class Bandit:
                         self._moved.check(self._arms[number] if number >= 0 else None, context)
             self._runner = runner
             return runner.run(contexts, rewards.reshape(len(logged), -1), logged, selects), logged
+
+
+def _half_life(updates: float | None) -> float:
+    return math.inf if updates is None else checks.number("half_life", updates, 1)
+
+
+def _floor(share: float) -> float:
+    return checks.number("floor", share, 0, 1)
 
 
 def _after_fork() -> None:

@@ -7,20 +7,23 @@ from typing import TypedDict, cast
 
 import numpy as np
 
+from .compiled.memory import Floats
 from .contextual.effects import MOST_EFFECTS
 from .contextual.rule import ContextualRule
 from .reward_scale import UNBOUNDED
 from .rule import RULES, Rule, spec_name
 from .runner import Runner
 from .serving.arrays import ArrayRunner
+from .serving.delays import Delays, StoredDelays
 from .serving.named import MOST_COLUMNS, NamedRunner
 from .serving.plain import Json, as_json, with_tuples
 from .serving.vocabulary import ITEM, KINDS, USER, Feature
 from .state import ContextualState, State
 from .support import checks, specs
 from .support.archive import Arrays, Format, Header
+from .tally_start import start_tally
 
-FORMAT = Format("bandit", version=2, most_megabytes=16 * 1024)
+FORMAT = Format("bandit", version=3, most_megabytes=16 * 1024)
 
 
 class _Named(TypedDict):
@@ -50,6 +53,7 @@ class _Header(TypedDict):
     context_shape: Json
     labels: list[str] | None
     named: _Named | None
+    delays: StoredDelays
 
 
 _ADDED_IN_VERSION_2: Header = {
@@ -59,6 +63,15 @@ _ADDED_IN_VERSION_2: Header = {
     "labels": None,
     "named": None,
 }
+#: The arrays that may begin so, and that an earlier file lacks, start blank.
+_NEW_IN_VERSION_3 = (
+    "extremes.",
+    "arms.cut_",
+    "arms.aside_",
+    "memory.",
+    "model.features.",
+    "tally.",
+)
 _BUILT_IN_SINCE_VERSION_2 = frozenset(
     {
         "auto",
@@ -74,7 +87,11 @@ _BUILT_IN_SINCE_VERSION_2 = frozenset(
 
 
 def save(
-    path: str | os.PathLike[str], rule: Rule, settings: Mapping[str, object], runner: Runner
+    path: str | os.PathLike[str],
+    rule: Rule,
+    settings: Mapping[str, object],
+    runner: Runner,
+    delays: Delays,
 ) -> None:
     if "name" not in vars(type(rule)) or spec_name(type(rule)) not in RULES:
         raise ValueError(f"{type(rule).__name__} needs a `name` of its own to be saved")
@@ -84,8 +101,12 @@ def save(
         "context_shape": runner.shape,
         "labels": runner.labels if isinstance(runner, ArrayRunner) else None,
         "named": _describe(runner) if isinstance(runner, NamedRunner) else None,
+        "delays": delays.stored(),
     }
-    FORMAT.write(path, header, _arrays(runner.state))
+    arrays = _arrays(runner.state)
+    if isinstance(runner, NamedRunner):
+        arrays["item_tally"] = runner.item_tally.as_array(runner.vocabulary.names)
+    FORMAT.write(path, header, arrays)
 
 
 class Stored:
@@ -115,12 +136,24 @@ class Stored:
             runner = ArrayRunner.new(runner, with_tuples(self._header["context_shape"]))
             if self._header["labels"] is not None:
                 runner.labels = [str(label) for label in self._header["labels"]]
+        runner.adopt(runner.state.sized_for(self._arrays))
+        state, arrays = runner.state, self._arrays
+        if self._header["version"] < 3:
+            blank = _arrays(state).items()
+            arrays = {k: view for k, view in blank if k.startswith(_NEW_IN_VERSION_3)} | arrays
         with np.errstate(all="ignore"):
-            if self._is_first_version:
-                _restore_first_version(runner.state, self._arrays)
-            else:
-                _restore(runner.state, self._arrays)
+            (_restore_first_version if self._is_first_version else _restore)(state, arrays)
+            if self._header["version"] < 3:
+                # `asked` counted the choices of an untried arm, and stayed once it had rewards.
+                state.set_column("asked", state.column("asked") * (state.column("count") < 1))
+                start_tally(state)
+            elif isinstance(runner, NamedRunner):
+                rows = cast(Floats, arrays["item_tally"])  # `restore` checks its type
+                runner.item_tally.restore(list(runner.vocabulary.names), rows)
         return runner
+
+    def delays(self) -> Delays:
+        return Delays() if self._header["version"] < 3 else Delays.restored(self._header["delays"])
 
 
 @contextlib.contextmanager
@@ -182,14 +215,7 @@ def _restore(state: State, arrays: Arrays) -> None:
         view[...] = stored
         if name.startswith("arms."):
             state.set_column(name.removeprefix("arms."), view.astype(float))
-    # Sampling would not end on NaN, and counts become indices.
-    learnt = [state.column(name) for name in ("total", "count", "deviation", "asked")]
-    is_sound = all(np.isfinite(values).all() for values in [*learnt, *state.prior.state().values()])
-    is_sound &= state.column("count").min() >= 0 and 0 <= state.clock["pulls"][0] < 2**53
-    is_sound &= state.prior.fitted["weight"][0] > 0 and state.clock["updates"][0] >= 0
-    if isinstance(state, ContextualState):
-        is_sound &= state.model.is_sound()
-    if not is_sound:
+    if not state.is_sound():
         raise ValueError("it holds impossible numbers")
 
 
@@ -208,15 +234,11 @@ def _restore_first_version(state: State, arrays: Arrays) -> None:
     _restore(state, blank | moved)
 
     counts, totals, squares = map(state.column, ("count", "total", "deviation"))
+    state.prior.jumps.guess_from(counts, totals, squares)
     pulls, means = max(counts.sum(), 1.0), totals / np.where(counts > 0, counts, 1)
-    mean = totals.sum() / pulls
-    variance = (squares.sum() + counts @ (means - mean) ** 2) / pulls
+    mean, variance = totals.sum() / pulls, state.prior.jumps.variance()
     if not np.isfinite(variance) or variance < 0:
         raise ValueError("it holds impossible numbers")
-    if variance > 0:
-        # Rewards that are mostly 0 jump by their variance over their mean; others by less.
-        jump = max(2 * variance**0.5, min(variance / abs(mean), (variance * pulls) ** 0.5))
-        state.prior.jumps.sums[0] = (pulls, mean, 2 * variance * pulls / jump, 2 * variance * pulls)
     if isinstance(state, ContextualState):
         model, slots = state.model, state.model.ridge.slots
         model.jumps.copy_from(state.prior.jumps)

@@ -4,39 +4,61 @@ from .chances import draw_from
 from .compiled.memory import Floats, Integers
 from .compiled.pinning import Pinned
 from .compiled.random import Random
+from .rule import record_choice
 from .state import ContextualState, State
+from .tally import NO_PROBABILITY, NO_STEP
 
 BAD_CONTEXT = -1
 #: In place of a logged arm: whichever arm is selected gets its reward.
 ANY_ARM = -1
 #: In place of a logged arm: nothing is learnt.
 NOT_LEARNT = -2
+#: What `decide` is to do: give the chances, choose, or go on from a `select` that gave WAITING.
+LOOK, CHOOSE, RESUME = range(3)
 
 
 def select(pinned: Pinned[State]) -> int:
-    return pinned.value.select() if pinned.value.is_valid() else BAD_CONTEXT
+    return pinned.value.select(True) if pinned.value.is_valid() else BAD_CONTEXT
 
 
-def decide(pinned: Pinned[State], draws: int, chooses: bool) -> int:
-    """Fill in the state's `chances`. If it `chooses`, draw an arm with just those chances."""
+def decide(pinned: Pinned[State], draws: int, task: int) -> int:
+    """Fill in the state's `chances`. Unless it is only to LOOK, draw an arm with just those."""
     state = pinned.value
     if not state.is_valid():
         return BAD_CONTEXT
     # The chances come from another stream than the choice, which would else raise its own.
     state.rng[0] = ~state.rng[0]
     start = state.rng[0]
-    state.fill_chances(state.rng, draws)
+    state.fill_chances(state.rng, draws, task == RESUME)
     state.rng[0] = ~start
-    return state.note(draw_from(state.chances, state.rng)) if chooses else 0
+    return state.note(draw_from(state.chances, state.rng)) if task != LOOK else 0
 
 
 def offer(pinned: Pinned[State], arms: Integers) -> None:
     pinned.value.offer(arms)
 
 
-def update(pinned: Pinned[State], arm: int, reward: float) -> int:
+def update(pinned: Pinned[State], arm: int, reward: float, probability: float, step: int) -> int:
     """1 if maintenance is due, else 0 or BAD_CONTEXT."""
-    return 1 * pinned.value.update(arm, reward) if pinned.value.is_valid() else BAD_CONTEXT
+    state = pinned.value
+    return 1 * state.learn(arm, reward, probability, step) if state.is_valid() else BAD_CONTEXT
+
+
+def correct(
+    pinned: Pinned[State], arm: int, old: float, new: float, weight: float, age: int
+) -> bool:
+    return pinned.value.correct(arm, old, new, weight, age)
+
+
+def correct_tally(
+    pinned: Pinned[State], arm: int, old: float, new: float, probability: float, step: int
+) -> None:
+    pinned.value.tally_correction(arm, old, new, probability, step)
+
+
+def record(pinned: Pinned[State], arm: int, reward: float, probability: float) -> None:
+    """Show the rule a reward, and do nothing else."""
+    record_choice(pinned.value.rule, pinned.value.blocks, arm, reward, probability)
 
 
 def run(
@@ -55,9 +77,12 @@ def run(
     state = pinned.value
     for step in range(len(rewards)):
         state.present(contexts, step)
-        arm = choices[step] = state.select() if selects else logged[step]
-        is_learnt = logged[step] == ANY_ARM or logged[step] == arm
-        if is_learnt and state.update(arm, rewards[step, min(arm, rewards.shape[1] - 1)]):
+        arm = choices[step] = state.select(False) if selects else logged[step]
+        if logged[step] != ANY_ARM and logged[step] != arm:
+            state.stop_waiting(arm)
+        elif state.learn(
+            arm, rewards[step, min(arm, rewards.shape[1] - 1)], NO_PROBABILITY, NO_STEP
+        ):
             return -(step + 1)
     return len(rewards)
 

@@ -52,6 +52,12 @@ class Jumps(Serializable):
         sums["sizes"] += size
         sums["squares"] += size * size
 
+    def correct(self, old: float, new: float, weight: float) -> None:
+        """Change an earlier reward, whose neighbours are taken to have been like it."""
+        sums, size = self.sums[0], abs(new - old)
+        sums["sizes"] += 2 * weight * size
+        sums["squares"] += 2 * weight * size * size
+
     def typical(self) -> float:
         """The mean jump, weighted by size: 1 for clicks at any rate, and 0 before any jump."""
         sums = self.sums[0]
@@ -79,6 +85,17 @@ class Jumps(Serializable):
             for name in ("sizes", "squares"):
                 self.sums[name] *= factor
         self.sums["count"] *= factor
+
+    def guess_from(self, counts: Floats, totals: Floats, deviations: Floats) -> None:
+        """Start afresh, with the jumps that the arms' sums suggest."""
+        pulls, means = max(counts.sum(), 1.0), totals / np.where(counts > 0, counts, 1)
+        mean = totals.sum() / pulls
+        variance = (deviations.sum() + counts @ (means - mean) ** 2) / pulls
+        self.sums[0] = (counts.sum(), mean, 0, 2 * variance * pulls)
+        if variance > 0:
+            # Rewards that are mostly 0 jump by their variance over their mean; others by less.
+            rare = variance / max(abs(mean), (variance / pulls) ** 0.5)
+            self.sums["sizes"] = 2 * variance * pulls / max(2 * variance**0.5, rare)
 
 
 def sums_by(groups: Integers, values: Floats, least: int = 0) -> Floats:

@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from .compiled.lanes import Lanes, load, maximum, sqrt
+from .compiled.lanes import Lanes, maximum, sqrt
 from .compiled.memory import Floats, Records
 from .noise import TOLERATED_NEGLECT, Jumps, prior_variances
-from .rule import Block
 from .support.serialization import Serializable, status
 
 _FITTING_STEPS = 3
@@ -30,16 +29,18 @@ class Prior(Serializable):
         fitted["weight"] = 1
         return cls(Jumps.new(), fitted)
 
-    def posterior(self, block: Block, fair_count: float) -> tuple[Lanes, Lanes]:
+    def posterior(
+        self, count: Lanes, total: Lanes, deviation: Lanes, fair_count: float
+    ) -> tuple[Lanes, Lanes]:
         """The mean and deviation of the posterior of eight arms' means.
 
         It is widened as `noise.py` says; `fair_count` is the mean count of all arms.
         """
-        fitted, count = self.fitted[0], load(block["count"])
-        excess = load(block["total"]) - count * fitted["mean"]
+        fitted = self.fitted[0]
+        excess = total - count * fitted["mean"]
         share, neglect = 1 / (count + fitted["weight"]), fair_count / maximum(count, 1)
         # An arm far from the prior's mean may be noisier than its own few rewards suggest.
-        squares = load(block["deviation"]) + excess * excess * share * share
+        squares = deviation + excess * excess * share * share
         seen = squares * sqrt(maximum(neglect * (1 / TOLERATED_NEGLECT), 1))
         credit = self.jumps.credit() * sqrt(maximum(neglect, 1))
         unseen = maximum(credit, fitted["weight"] * fitted["noise"])

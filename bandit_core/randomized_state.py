@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from . import chances
 from .compiled.lanes import LANES, load, store
 from .compiled.random import Random
+from .contextual.model import Model
 from .randomized import Learner, RandomizedRule, explore, fill_strategy
 from .rule import Rule
-from .state import Settings, State
+from .state import ContextualState, Settings, State
 
 _DRAWS = 200  # for a rule with a `choose` of its own, whose probabilities must be sampled
 _LEAST_PROBABILITY = 1e-12  # so that a reward over its probability stays finite
@@ -22,8 +23,8 @@ class RandomizedState(State):
 
     rule: RandomizedRule
 
-    def select(self) -> int:
-        self.fill_chances(self.rng, _DRAWS)
+    def select(self, may_wait: bool) -> int:
+        self.fill_chances(self.rng, _DRAWS, False)
         return self.note(chances.draw_from(self.chances, self.rng))
 
     def compute_chances(self, untried: int, rng: Random) -> bool:
@@ -52,7 +53,7 @@ class LearnerState(RandomizedState):
 
     notes = ("chosen_with", "waiting", "told")
 
-    note_untried = State.note
+    note_asked = State.note
 
     def prepare_columns(self, rng: Random) -> None:
         """A learner's columns describe its real choices, so a look at its scores leaves them."""
@@ -62,7 +63,7 @@ class LearnerState(RandomizedState):
         block, lane = self.blocks[arm // LANES], arm % LANES
         block["chosen_with"][lane] = self.chances[arm // LANES, lane]
         block["waiting"][lane] += 1
-        return self.note_untried(arm)
+        return self.note_asked(arm)
 
     def note_distribution(self) -> None:
         for row in range(len(self.blocks)):
@@ -77,17 +78,19 @@ class LearnerState(RandomizedState):
             block["waiting"][lane] -= 1
             probability = probability if probability > 0 else block["chosen_with"][lane]
         else:  # Someone else chose, so all the arms are taken to have been available.
-            self.fill_chances(self.rng, _DRAWS)
+            self.fill_chances(self.rng, _DRAWS, False)
             self.note_distribution()
         if not probability > 0:  # For a log, the arm's share so far is the best guess.
             probability = (block["count"][lane] + 1) / (self.clock[0]["pulls"] + self.arm_count)
         return max(probability, _LEAST_PROBABILITY)
 
     def expect(self, arm: int, probability: float) -> None:
-        self.blocks["told"][arm // LANES, arm % LANES] = probability
+        self.blocks[arm // LANES]["told"][arm % LANES] = probability
 
 
-def new_state(rule: Rule, arms: int, settings: Settings, rng: Random) -> State:
-    """A blank state, without a context, of the class that suits `rule`."""
+def new_state(rule: Rule, arms: int, settings: Settings, rng: Random, *model: Model) -> State:
+    """A blank state of the class that suits `rule`; with contexts, if it is given a `model`."""
+    if model:
+        return ContextualState.new(rule, arms, settings, rng, *model)
     kind = RandomizedState if isinstance(rule, RandomizedRule) else State
     return (LearnerState if isinstance(rule, Learner) else kind).new(rule, arms, settings, rng)

@@ -213,7 +213,7 @@ class _Checker:
         return runner.state.scores.reshape(-1)[offered]
 
     def _chances(self, runner: Runner, offered: Integers) -> Floats:
-        runner.among(offered, runner.decide, _DRAWS, False)
+        runner.among(offered, runner.decide, _DRAWS, kernels.LOOK)
         return runner.chances[offered]
 
     def _agree(self, first: Runner, arms: Integers, second: Runner, matches: Integers) -> bool:

@@ -9,20 +9,26 @@ import numpy as np
 
 from . import kernels
 from .compiled import kernel
+from .compiled.lanes import LANES
 from .compiled.memory import Floats, Integers
 from .compiled.pinning import Pinned
 from .contextual.model import Model
 from .contextual.rule import ContextualRule
+from .extremes import Recount
 from .randomized_state import new_state
-from .state import LARGEST_FEATURE, Settings, State
+from .rule import Rule
+from .state import LARGEST_FEATURE, NO_ARM, WAITING, Settings, State
 from .support.slices import next_size
+from .tally import NO_PROBABILITY, NO_STEP
 from .user_values import Context
 
 Answer = TypeVar("Answer")
 
+#: For a decision, where a rule's chances must be sampled.
+LEAST_DRAWS, MOST_DRAWS = 200, 2000
 _SLICE_SECONDS = 0.02
 _ALL_ARMS = np.empty(0, np.int64)
-_BOUND = ("pinned", "select", "decide", "update", "_offer", "chances")
+_BOUND = ("pinned", "select", "decide", "update", "_offer", "chances", "updates")
 
 
 class Runner:
@@ -102,12 +108,17 @@ class Runner:
         return self._bind(kernels.select)
 
     @cached_property
-    def decide(self) -> Callable[[int, bool], int]:
-        return self._bind(kernels.decide, 0, True)
+    def decide(self) -> Callable[[int, int], int]:
+        return self._bind(kernels.decide, 0, 0)
 
     @cached_property
-    def update(self) -> Callable[[int, float], int]:
-        return self._bind(kernels.update, 0, 0.0)
+    def update(self) -> Callable[[int, float, float, int], int]:
+        return self._bind(kernels.update, 0, 0.0, 0.0, 0)
+
+    @cached_property
+    def updates(self) -> memoryview:
+        """Its one item is the count of updates. It is read several times as fast as an array."""
+        return self.state.clock["updates"].data
 
     @cached_property
     def chances(self) -> Floats:
@@ -118,12 +129,58 @@ class Runner:
     def _offer(self) -> Callable[[Integers], None]:
         return self._bind(kernels.offer, _ALL_ARMS)
 
-    def learn(self, arm: int, reward: float) -> None:
+    def choose(self) -> int:
+        """`select`, carried through if that meets a new arm that waits."""
+        arm = self.select()
+        return self.resume() if arm == WAITING else arm
+
+    def resume(self) -> int:
+        return self.decide(LEAST_DRAWS, kernels.RESUME)
+
+    def learn(
+        self, arm: int, reward: float, probability: float = NO_PROBABILITY, step: int = NO_STEP
+    ) -> None:
         """Learn a scaled reward in the present context."""
-        if outcome := self.update(arm, reward):
+        if outcome := self.update(arm, reward, probability, step):
             if outcome == kernels.BAD_CONTEXT:
                 raise bad_features()
-            self.state.maintain()
+            self.maintain()
+
+    def replace(self, arm: int, old: float, new: float, probability: float, step: int) -> float:
+        """Change a scaled reward that was learnt in the present context, which is a checked one.
+
+        Give the weight that forgetting has left it.
+        """
+        state, updates = self.state, self.updates[0]
+        # The old reward is taken to have come with its decision.
+        age = max(updates - step, 0) if step != NO_STEP else 0
+        weight = self._weight_left(arm, old, new, 0.5 ** (age / self.settings.half_life))
+        if old == new or weight == 0:
+            return weight
+        if arm != NO_ARM:
+            self.call(kernels.correct_tally, arm, old, new, probability, step)
+        counted = state.extremes.withdraw(arm, old)
+        state.note_recount(Recount(arm, counted, old, weight))
+        change = Recount(arm, counted, state.extremes.cut(arm, new, weight, updates), weight)
+        if self._correct(change, probability, age) or state.extremes.has_news():
+            self.maintain()
+        return weight
+
+    def maintain(self) -> None:
+        """Do the work that an update has left for Python."""
+        state = self.state
+        if state.extremes.has_news():
+            for recount, is_due in state.extremes.enter(state.recounts):
+                state.note_recount(recount)
+                if is_due and state.blocks["count"].flat[recount.arm] > 0:
+                    self._correct(recount, NO_PROBABILITY, 0)
+        if (later := state.maintain()) is not state:
+            self.adopt(later)
+
+    def change(self, settings: Settings) -> None:
+        """Go on with another floor or half-life."""
+        self.settings = settings
+        self.adopt(self.state.with_settings(settings))
 
     def among(self, arms: Integers | None, ask: Callable[..., Answer], *given: object) -> Answer:
         """`ask(*given)`, while just these `arms` are available."""
@@ -142,16 +199,65 @@ class Runner:
         """`kernels.run` over checked rounds, in slices between which Python sees Ctrl-C."""
         choices = np.empty(len(rewards), np.int64)
         contexts = np.empty((len(rewards), 0, 0)) if contexts is None else contexts
-        run = self._bind(kernels.run, contexts, rewards, logged, selects, choices)
         done, size = 0, 64
         while done < len(rewards):
+            run = self._bind(kernels.run, contexts, rewards, logged, selects, choices)
             part, start = slice(done, done + size), perf_counter()
             outcome = run(contexts[part], rewards[part], logged[part], selects, choices[part])
             count, seconds = abs(outcome), perf_counter() - start
             done, size = done + count, next_size(size, count, seconds, _SLICE_SECONDS, 2**30)
             if outcome < 0:
-                self.state.maintain()
+                self.maintain()
         return choices
+
+    def _weight_left(self, arm: int, old: float, new: float, weight: float) -> float:
+        """The weight of a reward that is to be replaced, as far as its arm's sums allow."""
+        if arm == NO_ARM:
+            return weight
+        blocks = self.state.blocks
+        count, total = blocks["count"].item(arm), blocks["total"].item(arm)
+        room, total = count, total + self.state.cut_total(arm)
+        if self.settings.is_bounded and new != old:
+            room = min(max(count - total if new > old else total, 0) / abs(new - old), count)
+        if count == 0 or (room < 1 - 1e-6 and count % 1 == 0):  # nothing has been forgotten
+            raise ValueError("the arm has had no such reward to replace")
+        return min(weight, room)
+
+    def _correct(self, change: Recount, probability: float, age: int) -> bool:
+        """True if maintenance is due."""
+        state, arm = self.state, change.arm
+        correct = self._bind(kernels.correct, 0, 0.0, 0.0, 0.0, 0)
+        if arm == NO_ARM:
+            return correct(*change, age)
+        self._correct_columns(change, probability)
+        before = state.blocks["deviation"].item(arm)
+        is_due = correct(*change, age)
+        # A reward that made up most of the noise has left its mark on the jumps and on the prior.
+        if state.recounts and state.blocks["deviation"].item(arm) < before / 2:
+            state.prior.jumps.guess_from(*State.sums(state))
+            if state.rule.learns_prior:
+                state.refit(self.updates[0])
+        return is_due
+
+    def _correct_columns(self, change: Recount, probability: float) -> None:
+        """Move the rule's own columns by the difference between learning either reward now."""
+        (arm, old, new, weight), rule = change, self.state.rule
+        learns_all = type(rule).learn_choice is not Rule.learn_choice
+        if not learns_all and type(rule).learn is Rule.learn:
+            return
+        blocks, pulls = self.state.blocks, self.state.clock["pulls"].item()
+        # With no decision, the arm's share so far is the best guess.
+        probability = probability or blocks["count"].item(arm) / pulls
+        blocks = blocks if learns_all else blocks[arm // LANES :][:1]
+        before, outcomes = blocks.copy(), []
+        for reward in old, new:
+            self.call(kernels.record, arm, reward, probability)
+            outcomes.append(blocks.copy())
+            blocks[...] = before
+        for name in {*rule.columns, *rule.notes}:
+            with_old, with_new = (outcome[name] for outcome in outcomes)
+            moves = with_old != with_new
+            blocks[name][moves] += weight * (with_new[moves] - with_old[moves])
 
     def _bind(self, function: Callable[..., Answer], *examples: object) -> Callable[..., Answer]:
         # Every state that one runner adopts is of the same type, so a kernel is looked up once.

@@ -1,22 +1,26 @@
 """A bandit's state and its compiled steps. Arms are numbers here, and rewards already scaled."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from . import chances
+from . import chances, waiting
 from .compiled.bits import count_bits
 from .compiled.lanes import LANES, Lanes, add_at, load, spread, store, where
 from .compiled.memory import Floats, Integers, Records, copy_array
 from .compiled.random import Random, uniform
 from .contextual.model import Model
 from .contextual.rule import ContextualRule
+from .extremes import Extremes, Recount
 from .own_rule import admit, check_columns
 from .prior import Prior
 from .rule import (
     Arms,
+    Block,
     Choice,
     EdgeStats,
     Rule,
@@ -30,11 +34,16 @@ from .rule import (
     score_block,
 )
 from .support.serialization import Serializable, status
+from .tally import Tally
 
 LARGEST_FEATURE = 1e30
 NEVER = 2**62
 #: In place of an arm that has no statistics of its own: a candidate, or one that was removed.
 NO_ARM = -1
+#: In place of a choice: the rule chose a new arm that already waits for rewards.
+WAITING = -2
+#: What has been cut off each arm's extreme rewards, and off their squares.
+_CUT_COLUMNS = ("cut_total", "cut_squares")
 _SHORTEST_REFIT_GAP = 32
 _FADES_PER_HALF_LIFE = 16
 
@@ -59,7 +68,11 @@ class _LeastAsked(Rule):
 class State(Serializable):
     """A rule without a context, and the statistics of its arms."""
 
-    scratch: ClassVar[tuple[str, ...]] = ("blocks", "scores", "chances", "spare", "offered")
+    scratch: ClassVar[tuple[str, ...]] = (
+        *("blocks", "scores", "chances", "spare", "limited", "offered", "resting"),
+    )
+    #: Whether the count of a reward can be changed without its context.
+    recounts: ClassVar[bool] = True
     #: Further columns, which are not sums.
     notes: ClassVar[tuple[str, ...]] = ()
 
@@ -68,22 +81,31 @@ class State(Serializable):
     stats: EdgeStats
     arm_count: int
     least_count: float  # arms with a lower count are played first
+    most_new_count: float  # of an arm whose share is limited while it waits; negative for none
     half_life: float
     floor: float
     has_distribution: bool  # whether the rule's `normal_score` describes its scores
     blocks: Records
     clock: Records
     prior: Prior
+    extremes: Extremes
+    tally: Tally
     rng: Random
     scores: Floats
     chances: Floats
     spare: Floats
+    limited: Floats
     offered: Integers  # how many arms are available
+    resting: Integers  # for each block, the lanes that are left out for the moment
 
     @classmethod
     def new(cls, rule: Rule, arms: int, settings: Settings, rng: Random, *model: Model) -> Self:
         admit(rule)
-        check_columns(rule, own := ("deviation", "asked", *cls.notes))
+        # A rule that learns the scale of the rewards could be misled by a single huge one.
+        cuts = rule.learns_prior or (
+            isinstance(rule, ContextualRule) and rule.normalise and not settings.is_bounded
+        )
+        check_columns(rule, own := ("deviation", "asked", *_CUT_COLUMNS * cuts, *cls.notes))
         rows = block_fields(rule, np.float64, *own)
         fields = [*rows, ("available", np.uint8)]
         blocks = np.zeros(math.ceil(arms / LANES), np.dtype(fields, align=True))
@@ -93,18 +115,20 @@ class State(Serializable):
         has_distribution = _is_ours(rule, "score", "index", "rate", "draw") and (
             rule.has_distribution(bool(model) and not model[0].is_shared)
         )
-        scores, weights, spare = np.empty((3, len(blocks), LANES))
+        scores, weights, spare, limited = np.empty((4, len(blocks), LANES))
         chosen = (
             rule,
             _LeastAsked(),
             EdgeStats(),
             arms,
             least_count,
+            waiting.NEW_COUNT if not model or model[0].is_shared else -1.0,
             settings.half_life,
             settings.floor,
         )
-        learnt = blocks, clock, Prior.new(), rng
-        working = scores, weights, spare, np.full(1, arms)
+        tally = Tally.new(arms if not model or model[0].effects.has_arms() else 0)
+        learnt = blocks, clock, Prior.new(), Extremes.new(cuts), tally, rng
+        working = scores, weights, spare, limited, np.full(1, arms), np.zeros(len(blocks), np.int64)
         state = cls(*chosen, has_distribution, *learnt, *working, *model)
         clock["next_fade"] = state._fade_interval()
         clock["next_refit"] = 1 if rule.learns_prior else NEVER
@@ -141,8 +165,13 @@ class State(Serializable):
         if self.rule.learns_prior:
             fair_count = self.clock[0]["pulls"] / self.arm_count
             for block in self.blocks:
-                estimate, deviation = self.prior.posterior(block, fair_count)
+                count, total, squares = self.sums_of(block)
+                estimate, deviation = self.prior.posterior(count, total, squares, fair_count)
                 self.rule.take_posterior(block, estimate, deviation, fair_count)
+
+    def sums_of(self, block: Block) -> tuple[Lanes, Lanes, Lanes]:
+        """The counts, totals and squared deviations by which eight arms are judged."""
+        return load(block["count"]), load(block["total"]), load(block["deviation"])
 
     def draw(self, rng: Random) -> None:
         """Make the random draws that all arms share."""
@@ -159,22 +188,58 @@ class State(Serializable):
             return best_arm(self.sharer, self.choice(), 0.0, rng)
         return arm
 
-    def select(self) -> int:
+    def select(self, may_wait: bool) -> int:
+        """A choice. If its reward `may_wait`, that can be WAITING: `fill_chances` then goes on."""
         if self.floor > 0 and uniform(self.rng) < self.floor:
             # When no count is high enough, every arm is as likely as any other.
             return self.note(best_arm(self.sharer, self.choice(), math.inf, self.rng))
         self.rate()
-        return self.note(self.choose(self.rng))
+        arm = self.choose(self.rng)
+        waits = waiting.waiting_lanes(self.blocks[arm // LANES], self.new_count())
+        return WAITING if may_wait and waits >> arm % LANES & 1 else self.note(arm)
+
+    def new_count(self) -> float:
+        """The count up to which an arm is new. None is, while a rule shares out its first tries."""
+        pulls = self.clock[0]["pulls"]
+        if pulls == 0 and self.least_count > 0:
+            return -1.0
+        return min(waiting.NEW_SHARE * pulls / self.arm_count, self.most_new_count)
 
     def note(self, arm: int) -> int:
-        """Record that `arm` was chosen."""
-        block = self.blocks[arm // LANES]
-        if block["count"][arm % LANES] < self.least_count:
-            block["asked"][arm % LANES] += 1
+        """Record that `arm` was chosen, and now waits for its reward."""
+        self.tally.note_choice()
+        add_at(self.blocks[arm // LANES]["asked"], arm % LANES, 1.0)
         return arm
 
+    def stop_waiting(self, arm: int) -> None:
+        asked = self.blocks[arm // LANES]["asked"]
+        add_at(asked, arm % LANES, -min(asked[arm % LANES], 1.0))
+
+    def learn(self, arm: int, reward: float, probability: float, step: int) -> bool:
+        """Learn a user's reward. True if `maintain` must be called before the next step.
+
+        `probability` and `step` are its decision's, or else NO_PROBABILITY and NO_STEP.
+        """
+        if arm != NO_ARM:
+            self.stop_waiting(arm)
+            self.expect(arm, probability)
+            self.tally_reward(arm, reward, probability, step)
+        counted = self.extremes.cut(arm, reward, 1.0, self.clock[0]["updates"])
+        return self.update(arm, counted) | self.extremes.has_news()
+
+    def expect(self, arm: int, probability: float) -> None:
+        """Note that the next reward is for a choice of `arm` that had this probability."""
+
+    def tally_reward(self, arm: int, reward: float, probability: float, step: int) -> None:
+        self.tally.add(arm, reward, step)
+
+    def tally_correction(
+        self, arm: int, old: float, new: float, probability: float, step: int
+    ) -> None:
+        self.tally.replace(arm, old, new, step)
+
     def update(self, arm: int, reward: float) -> bool:
-        """Learn a reward. True if `maintain` must be called before the next step."""
+        """Learn a reward as it counts. True if `maintain` is due."""
         has_work = self.teach(max(arm, 0), reward)
         block, lane, clock = self.blocks[max(arm, 0) // LANES], arm % LANES, self.clock[0]
         if arm != NO_ARM:
@@ -185,6 +250,20 @@ class State(Serializable):
         clock["pulls"] += 1
         clock["updates"] += 1
         return has_work or clock["updates"] >= min(clock["next_fade"], clock["next_refit"])
+
+    def correct(self, arm: int, old: float, new: float, weight: float, age: int) -> bool:
+        """Change a reward that was learnt about `age` updates ago, and now has this `weight`.
+
+        True if `maintain` is due. The caller sees to the rule's own columns.
+        """
+        if arm != NO_ARM:
+            block, lane, change = self.blocks[arm // LANES], arm % LANES, weight * (new - old)
+            means = (2 * block["total"][lane] + change) / block["count"][lane]
+            block["total"][lane] += change
+            squares = block["deviation"][lane] + change * (new + old - means)
+            block["deviation"][lane] = max(squares, 0.0)
+        self.prior.jumps.correct(old, new, weight)
+        return False
 
     def probability_of(self, arm: int) -> float:
         """The chance with which the arm whose reward has come was chosen, for a `Learner`."""
@@ -204,20 +283,62 @@ class State(Serializable):
             is_untried = load(self.blocks[row]["count"]) < self.least_count
             store(self.scores[row], where(is_untried, math.inf, score))
 
-    def fill_chances(self, rng: Random, draws: int) -> None:
+    def fill_chances(self, rng: Random, draws: int, resumes: bool) -> None:
         """Write to `chances` each arm's probability of being the next choice.
+
+        If it `resumes` a `select` that gave WAITING, they are the probabilities given that.
+        """
+        self.rate()
+        rest = 1.0
+        # The second round is for what the waiting arms may not have. A loop is compiled only once.
+        for is_second in (False, True):
+            self.fill_rules_chances(rng, draws)
+            if is_second:
+                self.add_limited(rest)
+            elif self.has_waiting_arm():
+                rest = waiting.limit(self.choice(), self.chances, self.new_count(), 1.0 - resumes)
+                if rest > 1e-9:
+                    self.rest_waiting_arms()
+                    continue
+            break
+        chances.mix_with_uniform(self.choice(), self.chances, 0.0 if resumes else self.floor)
+
+    def fill_rules_chances(self, rng: Random, draws: int) -> None:
+        """Weights for the rule's choice among the rated arms.
 
         They are estimated from `draws` choices if the rule is random in a way that it does not
         describe. A rule is known to be random by its use of `rng`.
         """
-        self.rate()
-        choice, untried = self.choice(), 0
-        for row in range(choice.size):
-            block = self.blocks[row]
+        untried = 0
+        for block in self.blocks:
             untried += count_bits((load(block["count"]) < self.least_count) & block["available"])
         if self.rule.has_own_choice or not self.compute_chances(untried, rng):
             self.sample_chances(rng, draws)
-        chances.mix_with_uniform(choice, self.chances, self.floor)
+
+    def has_waiting_arm(self) -> bool:
+        """Whether a new arm waits. If so, `chances` is scaled to add up to 1."""
+        waits, new_count = 0, self.new_count()
+        for block in self.blocks:
+            waits |= waiting.waiting_lanes(block, new_count)
+        if waits:
+            chances.mix_with_uniform(self.choice(), self.chances, 0.0)
+        return waits != 0
+
+    def rest_waiting_arms(self) -> None:
+        """Set `chances` aside, and make the waiting arms unavailable until `add_limited`."""
+        copy_array(self.limited, self.chances)
+        for row in range(len(self.blocks)):
+            self.resting[row] = waiting.waiting_lanes(self.blocks[row], self.new_count())
+            self.blocks[row]["available"] ^= self.resting[row]
+            self.offered[0] -= count_bits(self.resting[row])
+
+    def add_limited(self, rest: float) -> None:
+        """Scale `chances` to add up to `rest`, and add those that were set aside."""
+        chances.mix_with_uniform(self.choice(), self.chances, 0.0)
+        for row in range(len(self.blocks)):
+            store(self.chances[row], load(self.limited[row]) + rest * load(self.chances[row]))
+            self.blocks[row]["available"] |= self.resting[row]
+            self.offered[0] += count_bits(self.resting[row])
 
     def compute_chances(self, untried: int, rng: Random) -> bool:
         """Fill in `chances` without sampling, if that can be done."""
@@ -269,27 +390,81 @@ class State(Serializable):
     def column_names(self) -> list[str]:
         return [name for name in self.blocks.dtype.names or () if name != "available"]
 
-    def expect(self, arm: int, probability: float) -> None:
-        """Note that the next reward is for a choice of `arm` that had this probability."""
+    def sums(self) -> tuple[Floats, Floats, Floats]:
+        """The counts, totals and squared deviations by which the arms are judged."""
+        return self.column("count"), self.column("total"), self.column("deviation")
 
-    def maintain(self) -> None:
-        """Do what is due but cannot be compiled, or is too slow to do at each update."""
+    def true_sums(self) -> tuple[Floats, Floats, Floats]:
+        """Each arm's count, total and squared deviations, with no reward cut short."""
+        counts, totals, deviations = State.sums(self)
+        if _CUT_COLUMNS[0] not in self.column_names():
+            return counts, totals, deviations
+        cut, squares = map(self.column, _CUT_COLUMNS)
+        squares -= cut * (2 * totals + cut) / np.where(counts > 0, counts, 1)
+        return counts, totals + cut, np.maximum(deviations + squares, 0)
+
+    def cut_total(self, arm: int) -> float:
+        """What has been cut off one arm's extreme rewards."""
+        name = _CUT_COLUMNS[0]
+        return float(self.blocks[name].item(arm)) if name in (self.blocks.dtype.names or ()) else 0
+
+    def note_recount(self, recount: Recount) -> None:
+        """Keep what `true_sums` needs, when a reward comes to count as more or less."""
+        arm, old, new, weight = recount
+        if arm >= 0 and old != new:
+            block = self.blocks[arm // LANES]
+            for name, power in zip(_CUT_COLUMNS, (1, 2), strict=True):
+                block[name][arm % LANES] += weight * (old**power - new**power)
+
+    def with_settings(self, settings: Settings) -> Self:
+        """The same state, not a copy, with another floor or half-life."""
+        state = replace(self, half_life=settings.half_life, floor=settings.floor)
+        if state.half_life != self.half_life:
+            self.clock["next_fade"] = self.clock["updates"] + state._fade_interval()
+        return state
+
+    def sized_for(self, arrays: Mapping[str, NDArray[np.generic]]) -> Self:
+        """A blank state like this one, with room for the arrays of a file."""
+        return self
+
+    def is_sound(self) -> bool:
+        """Whether numbers read from a file can be worked with."""
+        # Sampling would not end on NaN, and counts become indices.
+        learnt = [*State.sums(self), *self.true_sums(), self.column("asked")]
+        return bool(
+            all(np.isfinite(values).all() for values in [*learnt, *self.prior.state().values()])
+            and self.column("count").min() >= 0
+            and 0 <= self.clock["pulls"][0] < 2**53
+            and 0 <= self.clock["updates"][0] < 2**53
+            and self.prior.fitted["weight"][0] > 0
+            and self.extremes.is_sound(self.arm_count)
+            and self.tally.is_sound()
+        )
+
+    def maintain(self) -> "State":
+        """Do what is due but cannot be compiled, or is too slow to do at each update.
+
+        Give the state to go on with, which is another if its arrays had to grow.
+        """
         clock = self.clock[0]
         if clock["updates"] >= clock["next_fade"]:
             clock["next_fade"] = clock["updates"] + self._fade_interval()
             self.forget(0.5 ** (self._fade_interval() / self.half_life))
         if clock["updates"] >= clock["next_refit"]:
             self.refit(int(clock["updates"]))
+        return self
 
     def refit(self, updates: int) -> None:
         """Learn the prior afresh, and set the time for doing so again."""
-        self.prior.fit(*map(self.column, ("count", "total", "deviation")))
+        self.prior.fit(*self.sums())
         longest = min(max(2000, self.arm_count), self.half_life)
         self.clock["next_refit"] = updates + min(updates // 4 + 1, longest)
 
     def forget(self, factor: float) -> None:
         self.clock["pulls"] *= factor
         self.prior.jumps.forget(factor)
+        self.extremes.forget(factor)
+        self.tally.forget(factor)
         for name in self.column_names():
             if name not in (*self.notes, *self.rule.notes):
                 self.blocks[name] *= factor
@@ -299,6 +474,8 @@ class State(Serializable):
         for name in self.column_names():
             self.set_column(name, np.where(sources >= 0, old.column(name)[sources], 0))
         self.prior.copy_from(old.prior)
+        self.extremes.keep_arms(old.extremes, sources)
+        self.tally.keep_arms(old.tally, sources)
         self.clock[...] = old.clock
         if old.column("count").any():
             self.clock["pulls"] = self.column("count").sum()
@@ -310,6 +487,8 @@ class State(Serializable):
 @dataclass(frozen=True, eq=False)
 class ContextualState(State):
     """A contextual rule, whose model holds the present context."""
+
+    recounts = False
 
     rule: ContextualRule
     model: Model
@@ -333,10 +512,7 @@ class ContextualState(State):
         self.rule.draw(self.model, self.choice(), rng)
 
     def teach(self, arm: int, reward: float) -> bool:
-        stage = 0
-        if self.rule.stages > 1:
-            self.model.encode()
-            stage = self.rule.stage_of(self.model, arm, self.choice().pulls, self.arm_count)
+        stage = self.stage_of(arm)
         self.model.admit(arm, reward)
         has_work = self.model.learn(arm, stage, reward)
         if self.model.features.refits_on_surprise() and self.model.is_surprised():
@@ -345,12 +521,39 @@ class ContextualState(State):
             clock["next_refit"] = min(clock["next_refit"], earliest)
         return has_work
 
-    def maintain(self) -> None:
+    def tally_reward(self, arm: int, reward: float, probability: float, step: int) -> None:
+        weight = self.tally.weight(probability, self.floor)
+        self.tally.add_in_context(self.model, arm, reward, weight, step)
+
+    def tally_correction(
+        self, arm: int, old: float, new: float, probability: float, step: int
+    ) -> None:
+        weight = self.tally.weight(probability, self.floor)
+        self.tally.replace_in_context(self.model, arm, old, new, weight, step)
+
+    correct_sums = State.correct
+
+    def correct(self, arm: int, old: float, new: float, weight: float, age: int) -> bool:
+        self.correct_sums(arm, old, new, weight, age)
+        self.model.jumps.correct(old, new, weight)
+        return self.model.correct(max(arm, 0), self.stage_of(max(arm, 0)), old, new, weight)
+
+    def stage_of(self, arm: int) -> int:
+        if self.rule.stages > 1:
+            self.model.encode()
+            return self.rule.stage_of(self.model, arm, self.choice().pulls, self.arm_count)
+        return 0
+
+    def is_sound(self) -> bool:
+        return super().is_sound() and self.model.is_sound()
+
+    def maintain(self) -> State:
         try:
             super().maintain()
             self.model.ridge.catch_up()
         except np.linalg.LinAlgError as error:
             raise ValueError("the model's numbers overflowed, or its file was altered") from error
+        return self
 
     def refit(self, updates: int) -> None:
         self.clock["last_refit"] = updates

@@ -77,7 +77,8 @@ def test_files_of_every_format_version_still_open(path):
     """Each holds 60 rounds in which "b" paid 1 and "a" paid 0."""
     bandit = Bandit.load(path)
     a, b = bandit.table()
-    assert (bandit.arms, a.pulls + b.pulls, a.estimate, b.estimate) == (("a", "b"), 60, 0, 1)
+    assert (bandit.arms, a.pulls + b.pulls) == (("a", "b"), 60) and a.estimate < b.estimate
+    assert bandit._runner.state.true_sums()[1].tolist() == [0, b.pulls]
     assert play(bandit, [0, 1], 60, 160).mean() > 0.8
 
 
@@ -278,7 +279,7 @@ def test_a_damaged_file_is_refused_or_unharmed(saved, place, is_cut):
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"version": 3}, {}, "newer release"),
+        ({"version": 4}, {}, "newer release"),
         ({"format": "model"}, {}, "not a saved bandit"),
         ({"rule": "nonsense"}, {}, "unknown rule"),
         ({"arms": [0, 1, 2]}, {}, "wrong shape"),

@@ -285,7 +285,7 @@ def test_replicas_choose_alike_only_if_seeded(seed, tmp_path):
         (lambda b, shop: Bandit(Thompson(), 2).decide({"a": 1}), "takes no context"),
         (lambda b, shop: Bandit(Auto(), 2, floor=2), "floor"),
         (lambda b, shop: Decision.from_json("{"), "not a decision"),
-        (lambda b, shop: Decision.from_json('{"version": 2}'), "newer release"),
+        (lambda b, shop: Decision.from_json('{"version": 3}'), "newer release"),
         (lambda b, shop: Decision.from_json(Decision("a", 0).to_json()), "probability"),
     ],
 )
@@ -323,10 +323,12 @@ def test_a_decision_is_a_copy_and_plain_json():
     decision = Bandit(Auto(), [("a", 1)]).decide(user)
     user["age"] = 99
     assert json.loads(decision.to_json()) == {
-        "version": 1,
+        "version": 2,
         "arm": ["a", 1],
         "probability": pytest.approx(1),
         "context": {"age": 31, "name": 'a"\n', "tags=x": 1, "home.city": "Oslo"},
         "features": None,
         "place": 0,
+        "id": decision.id,
+        "step": 0,
     }

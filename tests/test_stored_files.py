@@ -54,10 +54,11 @@ def test_each_kind_of_archive_is_stored_in_its_present_version(module, pattern, 
 
 
 def test_a_stored_decision_is_written_again_as_it_was():
-    line = (STORED / "decision-1.json").read_text(encoding="utf-8")
-    decision = Decision.from_json(line)
-    assert decision == (("coat", 2), 0.25, {"city": "Tromsø", "age": 31}, {"price": 79.5}, 1)
-    assert json.loads(decision.to_json()) == json.loads(line)
+    first, second = ((STORED / f"decision-{n}.json").read_text(encoding="utf-8") for n in (1, 2))
+    fields = ("coat", 2), 0.25, {"city": "Tromsø", "age": 31}, {"price": 79.5}, 1
+    assert Decision.from_json(first) == Decision(*fields, id=None, step=None)
+    assert Decision.from_json(second) == Decision(*fields, id="5f0c1e9ab3d2476c80aa-17", step=12)
+    assert json.loads(Decision.from_json(second).to_json()) == json.loads(second)
 
 
 def test_a_stored_game_of_go_keeps_its_handicap_and_its_sides():

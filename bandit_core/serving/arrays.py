@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..compiled.memory import Floats, Integers
+from ..randomized_state import new_state
 from ..runner import Runner, check_features
 from ..state import ContextualState, Settings, State
 from ..support import checks
@@ -21,7 +22,7 @@ class ArrayRunner(Runner):
     reads_context = True
     shape: tuple[int, ...]
 
-    def __init__(self, state: ContextualState, settings: Settings, shape: tuple[int, ...]) -> None:
+    def __init__(self, state: State, settings: Settings, shape: tuple[int, ...]) -> None:
         self.shape = shape
         #: The labels of the first pandas context, by which later ones are put in order.
         self.labels: list[str] | None = None
@@ -36,7 +37,7 @@ class ArrayRunner(Runner):
             expected = f"(features,) or ({arms}, features), with 1 to {MOST_FEATURES:,} features"
             raise ValueError(f"a context must be a dict or have the shape {expected}, not {shape}")
         model = old.new_model(shape, arms)
-        state = ContextualState.new(old.state.rule, arms, old.settings, old.state.rng, model)
+        state = new_state(old.state.rule, arms, old.settings, old.state.rng, model)
         state.keep_arms(old.state, sources)
         return cls(state, old.settings, shape)
 

@@ -16,10 +16,12 @@ from ..contextual.effects import END, MOST_EFFECTS, SERIAL_BITS, NamedEffects, R
 from ..contextual.model import Model
 from ..contextual.rule import ContextualRule
 from ..contextual.vectors import padded
+from ..randomized_state import new_state
 from ..runner import Runner
 from ..state import ContextualState, Settings, State
 from ..support import checks
 from ..user_values import Arm, Context
+from .item_tally import ItemTally
 from .plain import Features, Row, flattened, is_named, is_pandas, rows_of
 from .vocabulary import ITEM, MOST_FEATURES, NAME, USER, Feature, Vocabulary, code_of
 
@@ -46,7 +48,7 @@ class NamedRunner(Runner):
 
     def __init__(
         self,
-        state: ContextualState,
+        state: State,
         settings: Settings,
         vocabulary: Vocabulary,
         order: list[str] | None,
@@ -54,6 +56,7 @@ class NamedRunner(Runner):
         """`order` has the keys of the first context, if that was a row and not a dict."""
         self.vocabulary, self.order = vocabulary, order
         self.pulls: Counter[Arm] = Counter()  # of each candidate
+        self.item_tally = ItemTally()
         self.context: Features = {}
         self._handed_out: Features = {}
         self.items: Mapping[Arm, Context] = {}
@@ -102,7 +105,7 @@ class NamedRunner(Runner):
         model = old.new_model((inputs,) if arms else (1, inputs), arms)
         effects = NamedEffects.new(inputs, _arm_codes(0, arms), room)
         model = model.with_effects(effects, room.rows)
-        state = ContextualState.new(rule, arms or room.rows, old.settings, old.state.rng, model)
+        state = new_state(rule, arms or room.rows, old.settings, old.state.rng, model)
         if not rule.can_widen:
             vocabulary.most_columns = inputs
         return cls(state, old.settings, vocabulary, order)
@@ -192,6 +195,10 @@ class NamedRunner(Runner):
             self.pulls[item[0]] += 1
         return self
 
+    def knows(self, item: Arm) -> bool:
+        """Whether a candidate may have had a reward."""
+        return item in self.vocabulary.names or len(self.vocabulary.features) >= MOST_FEATURES
+
     def shared_and_own(self, arm: int) -> tuple[Features, None]:
         self._handed_out = self.context.copy()
         return self._handed_out, None
@@ -199,10 +206,12 @@ class NamedRunner(Runner):
     def run(self, contexts: Context, rewards: Floats, logged: Integers, selects: bool) -> Integers:
         choices = logged.copy()
         for step, (row, wanted) in enumerate(zip(contexts, logged.tolist(), strict=True)):
-            arm = choices[step] = self.presented(row).select() if selects else wanted
+            arm = choices[step] = self.presented(row).choose() if selects else wanted
             if wanted in (arm, kernels.ANY_ARM):
                 reward = float(rewards[step, min(arm, rewards.shape[1] - 1)])
                 self.to_learn(row).learn(arm, reward)
+            else:
+                self.state.blocks["asked"].flat[arm] -= 1
         return choices
 
     def checked_rounds(self, contexts: Context) -> list[Features]:
@@ -299,7 +308,7 @@ class NamedRunner(Runner):
 
     def _replace_model(self, model: Model, sources: Integers) -> None:
         old = self.state
-        state = ContextualState.new(old.rule, len(sources), self.settings, old.rng, model)
+        state = new_state(old.rule, len(sources), self.settings, old.rng, model)
         state.keep_arms(old, sources)
         self.adopt(state)
 

@@ -70,6 +70,15 @@ def flattened(features: Context) -> Features:
     return flat
 
 
+def plain_copy(features: Context) -> Features | list[float] | None:
+    """A decision's context or features, as `decide` gives them."""
+    if features is None:
+        return None
+    if is_named(features):
+        return flattened(features)
+    return list(checks.numbers_in("a context", features).tolist())
+
+
 def _add(flat: Features, key: str, value: Context, depth: int) -> None:
     if depth > _DEEPEST:
         raise ValueError(f"features may be nested {_DEEPEST} deep at most")
