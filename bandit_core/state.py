@@ -522,8 +522,7 @@ class ContextualState(State):
         return has_work
 
     def tally_reward(self, arm: int, reward: float, probability: float, step: int) -> None:
-        weight = self.tally.weight(probability, self.floor)
-        self.tally.add_in_context(self.model, arm, reward, weight, step)
+        self.tally.add_in_context(self.model, arm, reward, probability, self.floor, step)
 
     def tally_correction(
         self, arm: int, old: float, new: float, probability: float, step: int
