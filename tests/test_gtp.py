@@ -115,6 +115,32 @@ def test_a_cleanup_takes_dead_stones_off_even_when_it_leads(talk):
     assert reply in ("= A2", "= B1")
 
 
+@pytest.mark.parametrize("komi", [-20.5, 7.5])
+def test_a_cleanup_passes_only_when_no_dead_stone_is_left(talk, komi):
+    black, white = "D9 D8 D7 D6 D5 E5 E4 E3 E2 E1 C3 H7", "E9 E8 E7 E6 F5 G5 F4 F3 F2 F1 H2 B7"
+    stones = [f"play {c} {p}" for c, side in (("b", black), ("w", white)) for p in side.split()]
+    turns = ["play w pass;kgs-genmove_cleanup b;final_status_list dead"] * 40
+    replies = talk(";".join([f"komi {komi}", *stones, "final_status_list dead", *turns]))[-121:]
+    assert "B7" in replies[0]
+    dead_at_first_pass = replies[replies.index("= pass") + 1]
+    assert set(dead_at_first_pass.split()).isdisjoint(white.split())
+
+
+@pytest.mark.parametrize("rules", ["chinese", "aga", "new_zealand", "japanese", None])
+def test_handicap_stones_count_the_same_when_they_are_played(rules):
+    sent = []
+    server = GtpServer(GtpSession(QUICK, 0, removes_dead=False), sent.append, lambda seconds: True)
+    game = "play w D1;play b C1;play w D2;play b C3;play w D3;play b C5;play w D4;play b pass"
+    game += ";play w D5;play b pass;play w pass;final_score"
+    scores = []
+    for handicap in "set_free_handicap C2 C4", "play b C2;play b C4;play b A1;undo":
+        for line in f"boardsize 5;komi 0.5;kgs-rules {rules};{handicap};{game}".split(";"):
+            server.answer(line)
+        scores.append(sent[-1].strip())
+    expected = {"aga": "= B+3.5", "new_zealand": "= B+4.5", "japanese": "= B+4.5"}
+    assert scores == [expected.get(rules, "= B+2.5")] * 2
+
+
 def test_white_gets_a_point_for_each_handicap_stone(talk):
     walls = ";".join(f"play b E{row};play w F{row}" for row in range(1, 10))
     script = f"set_free_handicap C3 C7;komi 0.5;{walls};final_score"

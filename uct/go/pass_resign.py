@@ -109,6 +109,28 @@ def move_pass_or_resign(
     return "pass" if is_won_by_passing and game.parse_move(move) in found.enclosed else move
 
 
+def cleanup_move(game: Go, state: GoState, result: Result, playouts: int = FULL_PLAYOUTS) -> str:
+    """A move towards capturing the opponent's dead stones, or "pass" once there are none.
+
+    It is for a dispute about their status, in which a pass concedes that they live.
+    """
+    found = count(game, state, min(FULL_PLAYOUTS, max(playouts, _QUICK_PLAYOUTS)))
+    if not (dead := found.dead & game.stones_of(state, 1 - state.player)):
+        return "pass"
+    legal = frozenset(game.actions(state)[:-1]) - found.neutral
+    targets = legal & liberties(game, state, dead)
+    if safe := frozenset(point for point in targets if liberties_after(game, state, point) > 1):
+        return _best_among(game, result, safe, 0) or game.move_name(min(safe))
+    # What is left is a sacrifice, or a move that must come first, such as a connection.
+    least, sensible = result.value - _AS_GOOD, legal & sensible_go_actions(game, state)
+    return (
+        _best_among(game, result, targets, least)
+        or _best_among(game, result, sensible, least)
+        or _best_among(game, result, targets, 0)
+        or "pass"
+    )
+
+
 def sparing_seki(game: Go, state: GoState, result: Result) -> Result:
     """`result`, unless its move would break a seki: then the best of the moves that do not."""
     if not _needs_full_count(game, state, result):

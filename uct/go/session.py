@@ -15,7 +15,8 @@ from ..search import Search
 from ..search.result import Progress, Result
 from .clock import Clock
 from .ownership import FULL_PLAYOUTS, count
-from .pass_resign import RESIGN, choose_move, dynamic_komi, to_search
+from .pass_resign import RESIGN, choose_move, cleanup_move, dynamic_komi, to_search
+from .played_handicap import played_handicap
 from .rule_sets import RuleSet, seki_eye_lead, white_bonus
 
 _COUNTING_SHARE = 0.1  # of a move's time on the clock
@@ -90,7 +91,11 @@ class GtpSession:
         action = game.parse_move(move)
         if not is_legal_somewhere(game, state, action):
             raise ValueError(game.why_illegal(state, action))
-        self.states.append(force_move(game, state, action))
+        after, start = force_move(game, state, action), self.states[0]
+        if not (start.compensation or game.stones(start)):
+            stones = played_handicap(game, self.state, player, action, state.compensation)
+            after = after._replace(compensation=stones)
+        self.states.append(after)
 
     def final_margin(self) -> float:
         """Black's lead under the rules in use, once the dead stones are off."""
@@ -122,6 +127,8 @@ class GtpSession:
         result, move, _ = choose_move(
             game, state, search, removes_dead, not clean_up, playouts, self._pondered_komi(player)
         )
+        if clean_up and move == "pass":
+            move = cleanup_move(game, state, result, playouts)
         self.stop_pondering()
         if move != RESIGN:
             self.play(player, move)

@@ -15,6 +15,7 @@ from games.go.handicap import handicap_points
 from games.go.other_rules import force_move
 from games.go.rules import BLACK, WHITE
 
+from .played_handicap import played_handicap
 from .sgf_text import Node, SgfText, decode_sgf, new_tree, text_of, value_of
 
 _MOST_MEGABYTES, _MOST_MOVES = 64, 2000
@@ -93,9 +94,10 @@ def _record_in(source: SgfText) -> SgfRecord:
         raise ValueError("a property's name is in lower case: SGF needs capitals, as in B[ee]")
     game = Go(_size(nodes[0]), _komi(nodes))
     state, turns, departures = _start(game, nodes), list[Turn](), list[str]()
+    played = 0
     for node in nodes:
         if any(key in node for key in _SET_UP):
-            state = _after_set_up(game, state, node, int(not turns and "AW" not in node))
+            state = _after_set_up(game, state, node)
             if turns:
                 departures.append(f"stones are set up after move {len(turns)}")
         if "PL" in node:
@@ -108,13 +110,15 @@ def _record_in(source: SgfText) -> SgfRecord:
             raise ValueError(f"it has over {_MOST_MOVES:,} moves")
         if "B" in node and "W" in node:
             raise ValueError(f"move {number} has both B and W: a semicolon is missing")
-        action, state = _action(game, node, number), game.with_turn(state, player)
+        action = _action(game, node, number)
+        played = played_handicap(game, state, player, action, played)
+        state = game.with_turn(state, player)
         turns.append(Turn(state, game.move_name(action)))
         if not game.is_legal(state, action):
             departures.append(f"move {number}: {game.why_illegal(state, action)}")
         with numbered(number, turns[-1].move):
             state = force_move(game, state, action)
-    if points := _compensation(game, nodes, turns, state):
+    if points := _compensation(game, nodes, turns, state, played):
         turns = [Turn(before._replace(compensation=points), move) for before, move in turns]
         state = state._replace(compensation=points)
     return SgfRecord(
@@ -156,10 +160,15 @@ def _declared_handicap(game: Go, nodes: list[Node]) -> int | None:
 
 
 def _start(game: Go, nodes: list[Node]) -> GoState:
-    """The usual handicap stones, if the record declares some and neither sets up nor plays them."""
+    """White starts a game whose handicap is declared, unless Black is to play its stones.
+
+    If the record neither sets them up nor plays them, they go on the usual points.
+    """
     stones = _declared_handicap(game, nodes) or 0
     opening = next((node for node in nodes if node.keys() & {"AB", "AW", "B", "W"}), {})
-    if stones < 2 or opening.keys() & {"AB", "AW", "B"}:
+    if stones >= 2 and "AB" in opening:
+        return game.with_turn(game.position(), WHITE)
+    if stones < 2 or opening.keys() & {"AW", "B"}:
         return game.position()
     try:
         return game.set_up(handicap_points(game, stones), (), WHITE)
@@ -167,23 +176,26 @@ def _start(game: Go, nodes: list[Node]) -> GoState:
         raise ValueError(f"HA[{stones}] comes with no stones (AB), and {error}") from None
 
 
-def _compensation(game: Go, nodes: list[Node], turns: list[Turn], final: GoState) -> int:
+def _compensation(
+    game: Go, nodes: list[Node], turns: list[Turn], final: GoState, played: int
+) -> int:
     """White's points for the handicap: one a stone, unless the record's rules count by area and
-    say otherwise.
+    say otherwise. `played` is the handicap that the moves show.
     """
     start = next((state for state, move in turns if state.player and move != "pass"), final)
     black, white = (len(game.stones_of(start, player)) for player in (BLACK, WHITE))
     stones = _declared_handicap(game, nodes)
-    if stones is None:  # then only Black's set-up stones, with White to move, are a handicap
+    if stones is None:  # then Black's set-up stones alone, with White to move, are one too
         first = turns[0].state if turns else final
-        stones = len(game.stones(first)) if first.player == WHITE and not white else 0
+        stones = len(game.stones(first)) if first.player == WHITE and not white else played
     stones, rules = min(stones, black), _first(nodes, "RU").lower()
     if stones < 2 or re.match("nz|new.?zealand|tromp", rules):
         return 0
     return stones - bool(re.match("aga|bga|french", rules))
 
 
-def _after_set_up(game: Go, state: GoState, node: Node, player: int) -> GoState:
+def _after_set_up(game: Go, state: GoState, node: Node) -> GoState:
+    """Setting up stones is no move, so the turn stays as it is."""
     board, context = boards.Board(game.size), sgf_properties.Presenter(game.size, "UTF-8")
     black, white = ([divmod(a, game.size) for a in game.stones_of(state, p)] for p in (0, 1))
     board.apply_setup(black, white, ())
@@ -194,7 +206,7 @@ def _after_set_up(game: Go, state: GoState, node: Node, player: int) -> GoState:
     board.apply_setup(*changes)
     stones = board.list_occupied_points()
     blacks, whites = ([r * game.size + c for who, (r, c) in stones if who == s] for s in "bw")
-    return game.set_up(blacks, whites, player)
+    return game.set_up(blacks, whites, state.player)
 
 
 def _action(game: Go, node: Node, number: int) -> int:
