@@ -10,6 +10,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import portalocker
 import pytest
 from support.cluster import LocalCluster
@@ -19,6 +20,7 @@ from bandit_core.support import files
 from bandit_core.support.sources import files_of
 from games import TicTacToe
 from uct.arena import game_to_replay, provenance, read_game, report, tournament, tune
+from uct.arena.objects import Contents
 from uct.cli.terminal import check_writable
 from uct.models import GameModel
 
@@ -58,6 +60,28 @@ if __name__ == "__main__":
     unused = dict.fromkeys(["trace.txt", "script.py", "pack/other.py"], "")
     write({f"my games/{name}": text for name, text in (used | unused).items()})
     assert set(files_of("my games/game.py:G:size=3")) == {f"my games/{name}" for name in used}
+
+
+@pytest.mark.parametrize("location", ["net.onnx.data", "é" * 100, None])
+def test_a_network_depends_on_its_files_of_weights(folder, location):
+    """With no location, each tensor gets a file of its own."""
+    onnx = pytest.importorskip("onnx")
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17]>
+        net (float[2] x) => (float[2] y) { s = Add(x, first)  y = Add(s, second) }""")
+    for name in "first", "second":
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones(2, "f4"), name))
+    write({"own/other.data": "", "own/agent.py": "NET = 'net.onnx'", "empty.onnx": ""})
+    apart = {"location": location, "all_tensors_to_one_file": bool(location), "size_threshold": 0}
+    onnx.save(model, "own/net.onnx", save_as_external_data=True, **apart)
+    weights = {f"own/{name}" for name in ([location] if location else ["first", "second"])}
+    assert set(files_of("puct:evaluator=own/net.onnx,sims=9")) == {"own/net.onnx", *weights}
+    assert set(files_of("own/agent.py:f")) == {"own/agent.py", "own/net.onnx", *weights}
+    assert set(files_of("puct:evaluator=empty.onnx")) == {"empty.onnx"}
+
+    objects = [Contents({"evaluator": kind("own/net.onnx")}) for kind in (str, Path)]
+    before = {each.digest for each in objects}
+    Path(min(weights)).write_bytes(bytes(16))
+    assert before.isdisjoint(each.digest for each in objects)
 
 
 @pytest.mark.parametrize(

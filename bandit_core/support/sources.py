@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import hashlib
+import mmap
 import os
 import re
 import shlex
@@ -26,14 +27,19 @@ _DATA_FILE = re.compile(
 _LOG = re.compile(r"(?<![a-z])log(s|file)?(?![a-z])|\.sgf$", re.IGNORECASE)
 _WRITING_CALL = re.compile(r"write|save|dump|touch|to_")
 _WRITING_MODE = re.compile(r"[wax][bt+]*")
+# An entry of an ONNX tensor's `external_data`, in protobuf's encoding: the key "location", and then
+# the length of the file's name.
+_ONNX_LOCATION = re.compile(rb"\x0a\x08location\x12([\x80-\xff]?[\x00-\x7f])")
 _TOOLKIT = Path(__file__).resolve().parents[2]
 
 
 def files_of(spec: str) -> dict[str, Path]:
-    """The files that a spec names, and the modules and data that its Python files name in turn."""
+    """The files that a spec names, and the modules, data and weights that those name in turn."""
     files = {Path(text).as_posix(): _path(text) for text in _possible_paths(spec)}
     files = {name: path for name, path in files.items() if _is_file(path)}
     for name, path in list(files.items()):
+        for location in _weights_of(path):
+            files.setdefault((Path(name).parent / location).as_posix(), path.parent / location)
         if path.suffix.lower() == ".py":
             folder = path.resolve().parent
             for used in _used_by(path.resolve()):
@@ -152,7 +158,20 @@ def _files_in(node: ast.AST, module: Path, folder: Path) -> Iterator[Path]:
         case ast.Call(ast.Attribute(attr="import_module") | ast.Name("import_module"), [first, *_]):
             yield from _modules(str(getattr(first, "value", "")), [str(folder), *sys.path])
         case ast.Constant(str(text)) if _DATA_FILE.fullmatch(text) and not _LOG.search(text):
-            yield from filter(_is_file, (module.parent / text, _path(text)))
+            for path in filter(_is_file, (module.parent / text, _path(text))):
+                yield from (path, *(path.parent / each for each in _weights_of(path)))
+
+
+def _weights_of(path: Path) -> list[str]:
+    """The files in which an ONNX network keeps its tensors, by their paths from its folder."""
+    if path.suffix.lower() != ".onnx" or not path.stat().st_size:
+        return []
+    names = set[str]()
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        for entry in _ONNX_LOCATION.finditer(content):
+            length = sum((byte & 127) << 7 * place for place, byte in enumerate(entry[1]))
+            names.add(content[entry.end() : entry.end() + length].decode(errors="replace"))
+    return sorted(name for name in names if _is_file(path.parent / name))
 
 
 def _modules(dotted_name: str, roots: list[str]) -> Iterator[Path]:

@@ -8,7 +8,7 @@ import random
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Generic, TypeVar, cast
 
@@ -26,7 +26,7 @@ Content = TypeVar("Content")
 
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic)
 _NAMES_CODE_OR_WEIGHTS = re.compile(
-    r"[^\0\n]{1,300}\.(py|np[yz]|onnx|pth?|safetensors|h5)\b[^\0\n]{0,300}"
+    r"[^\0\n]{1,300}\.(py|np[yz]|onnx|pth?|safetensors|h5)\b[^\0\n]{0,300}", re.IGNORECASE
 )
 # Where these stand in their streams says nothing about an agent, and differs in every run.
 _RANDOM_SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
@@ -73,6 +73,8 @@ class Contents:
                 return str(value.dtype), value.shape, value.tobytes()
             case set() | frozenset():
                 return sorted(Contents(each).digest for each in value)
+            case PurePath():
+                return (str(value),)
             case CodeType():
                 return value.co_code, value.co_names, value.co_consts
             case FunctionType():
