@@ -11,11 +11,11 @@ Terminal = pytest.importorskip("support.terminal").Terminal
 
 
 @pytest.fixture
-def start(uct_path):
+def start(uct_path, tmp_path):
     terminals = []
 
     def start(command, **environment):
-        terminals.append(Terminal([uct_path, *command.split()], **environment))
+        terminals.append(Terminal([uct_path, *command.split()], cwd=tmp_path, **environment))
         return terminals[-1]
 
     yield start

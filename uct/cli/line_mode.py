@@ -14,6 +14,7 @@ from games import Go
 from ..search.result import Result
 from .background import COMPILER, Worker
 from .board import draw_board, has_diagram, player_label
+from .hangup import raising_hang_ups
 from .play_session import Choice, LateAgent, PlaySession, Refusal
 from .player_input import PlayerInput
 from .terminal import COMPILING, compiling
@@ -28,6 +29,7 @@ class LineMode:
         self.console, self.session, self.game = console, session, session.game
         self._worker = Worker()  # so that Ctrl-C is heard at once, and loses no move
         self._prepared: Future[object] | None = None
+        self._check_terminal: Callable[[], None] = lambda: None
         self._commands: dict[str, Callable[[], None]] = {
             "hint": self._hint,
             "undo": lambda: self._show_after(session.undo()),
@@ -50,7 +52,11 @@ class LineMode:
             self._prepared.result(_PATIENCE_SECONDS)
 
     def play_game(self) -> None:
-        """Play to the end, or raise EOFError if the person leaves."""
+        """Play to the end, unless the person leaves (EOFError) or the terminal does (HangUp)."""
+        with raising_hang_ups() as self._check_terminal:
+            self._play_turns()
+
+    def _play_turns(self) -> None:
         session = self.session
         if session.human < self.game.players:  # else there is only the agent, to be watched
             self.console.print(f"You play {player_label(self.console, self.game, session.human)}.")
@@ -92,9 +98,14 @@ class LineMode:
     def _choose(self, agent: LateAgent, is_shown: bool) -> Choice:
         self._wait_for_compiler()
         if not is_shown:
-            return self.session.choose(agent, self.session.now, lambda result: None)
+            return self.session.choose(agent, self.session.now, lambda _: self._check_terminal())
         with live_thinking(self.console, self.game, self._board()) as show:
-            return self.session.choose(agent, self.session.now, show)
+
+            def report(result: Result) -> None:
+                self._check_terminal()
+                show(result)
+
+            return self.session.choose(agent, self.session.now, report)
 
     def _in_background(self, work: Callable[[], object]) -> Future[object]:
         return self._worker.submit(lambda job: work()).future

@@ -1,16 +1,18 @@
 """`uct play`: a person against an agent."""
 
+import contextlib
 import os
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 from rich.console import Console
 
 from ..agents.levels import LEVEL_NAMES, TOP_LEVEL, level_spec
 from .background import Worker
+from .hangup import HUNG_UP, HangUp, ignore_hang_ups, keep
 from .line_mode import LineMode
 from .options import INTERRUPTED, AgentSpec, AsJson, GameSpec, Seed, completing
 from .play_session import PlaySession
@@ -80,7 +82,9 @@ def _on_the_screen(setup: Setup) -> int:
 
     app, console = PlayApp(setup), new_console()
     try:
-        return app.play()
+        if (exit_code := app.play()) == HUNG_UP:
+            _end_after_hang_up(console, app.games)
+        return exit_code
     finally:
         # An earlier game is mentioned only if it would otherwise be lost.
         for its_setup, session in app.games:
@@ -99,6 +103,8 @@ def _line_by_line(setup: Setup, as_json: bool) -> int:
     dialogue.prepare()
     try:
         dialogue.play_game()
+    except HangUp:
+        _end_after_hang_up(console, [(setup, session)])
     except (EOFError, KeyboardInterrupt) as reason:
         exit_code = INTERRUPTED if isinstance(reason, KeyboardInterrupt) else 0
         console.print()
@@ -112,6 +118,18 @@ def _line_by_line(setup: Setup, as_json: bool) -> int:
         moves = session.history.moves if session.outcome else session.seen_moves()
         print_json({"moves": moves, "human": session.human, "outcome": session.outcome})
     return exit_code
+
+
+def _end_after_hang_up(console: Console, games: list[tuple[Setup, PlaySession]]) -> NoReturn:
+    """Save before anything is printed, and skip the orderly exit, whose writes would fail."""
+    ignore_hang_ups()
+    for _, session in games:
+        keep(session)
+    with contextlib.suppress(OSError):
+        for setup, session in games:
+            if session.has_changed and not session.outcome:
+                _say_unfinished(console, setup, session)
+    os._exit(HUNG_UP)
 
 
 def _say_unfinished(console: Console, setup: Setup, session: PlaySession) -> None:

@@ -9,8 +9,9 @@ import sys
 from collections.abc import Iterator
 
 from textual.app import App
+from textual.driver import Driver
 
-from ..options import INTERRUPTED
+from ..hangup import HUNG_UP, on_hang_up
 from ..play_session import PlaySession
 from ..play_setup import Setup, open_session
 from . import palette
@@ -57,15 +58,23 @@ class PlayApp(App[int], inherit_bindings=False):
             raise self.error
         return self.return_code or code or 0
 
+    def get_driver_class(self) -> type[Driver]:
+        if os.name != "posix":
+            return super().get_driver_class()
+        from .driver import TerminalDriver  # here, since it needs termios
+
+        return TerminalDriver
+
     def on_mount(self) -> None:
         loop = asyncio.get_running_loop()
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, lambda n, frame: loop.call_soon_threadsafe(self.exit, 128 + n))
+        on_hang_up(lambda: loop.is_closed() or loop.call_soon_threadsafe(self.exit, HUNG_UP))
         self.push_screen(GameScreen(self.games[0][1]) if self.games else Menu(self._setup, False))
 
     def on_frame_leaving(self, message: Frame.Leaving) -> None:
         self.error = self.error or message.error
-        self.exit(INTERRUPTED if message.is_interrupted else 0)
+        self.exit(message.exit_code)
 
     def on_game_screen_new_game(self) -> None:
         if isinstance(self.screen, GameScreen):

@@ -7,6 +7,7 @@ from textual import events
 from textual.message import Message
 from textual.screen import Screen
 
+from ..options import INTERRUPTED
 from .widgets import Command, Lines, clicked
 
 _LEAVING = ("ctrl+c", "ctrl+q", "ctrl+d")
@@ -16,11 +17,11 @@ class Frame(Screen[None], inherit_bindings=False):
     """A subclass lays out `Lines`, and defines `press` and `obey`."""
 
     class Leaving(Message):
-        """The person has quit, or there has been an `error`."""
+        """The person has quit, the terminal has gone, or there has been an `error`."""
 
-        def __init__(self, is_interrupted: bool = False, error: Exception | None = None) -> None:
+        def __init__(self, exit_code: int = 0, error: Exception | None = None) -> None:
             super().__init__()
-            self.is_interrupted, self.error = is_interrupted, error
+            self.exit_code, self.error = exit_code, error
 
     has_left = False
 
@@ -51,7 +52,7 @@ class Frame(Screen[None], inherit_bindings=False):
     def leave(self, is_interrupted: bool = False, error: Exception | None = None) -> None:
         if not self.has_left:
             self.has_left = True
-            self.post_message(self.Leaving(is_interrupted, error))
+            self.post_message(self.Leaving(INTERRUPTED if is_interrupted else 0, error))
 
     def on_key(self, event: events.Key) -> None:
         event.stop()
