@@ -19,6 +19,7 @@ NAMES = [
     for kind in pyspiel.registered_games()
     if kind.dynamics.name == "SEQUENTIAL"
     and kind.information.name == "PERFECT_INFORMATION"
+    and kind.chance_mode.name != "SAMPLED_STOCHASTIC"
     and kind.short_name != "efg_game"  # It needs a file.
 ]
 SMALLER = {
@@ -84,6 +85,27 @@ def test_a_repeated_position_has_another_key():
     assert game.key(game.position("a1 b1 c1")) == game.key(game.position("c1 b1 a1"))
 
 
+@pytest.mark.parametrize("name", sorted(openspiel._SHOWN_IN_FULL))
+def test_states_that_share_a_key_have_the_same_future(name):
+    game = game_named(name)
+    rules, futures = game.rules, {}
+
+    def future(state):
+        chooser, rng, state = random.Random(0), np.random.default_rng(0), state.clone()
+        while actions := rules.actions(state):
+            yield rules.player(state), actions, rules.step(state, chooser.choice(actions), rng)[1]
+
+    for seed in range(150):  # Among a few moves, many orders lead to the same board.
+        state, rng = rules.initial_state(None), np.random.default_rng(seed)
+        for _ in range(6):
+            if actions := rules.actions(state):
+                rules.step(state, actions[rng.integers(min(3, len(actions)))], rng)
+                futures.setdefault(rules.key(state), {})[state.history_str()] = state.clone()
+    shared = [[*states.values()] for states in futures.values() if len(states) > 1]
+    for first, second, *_ in shared[-10:]:
+        assert list(future(first)) == list(future(second))
+
+
 @pytest.mark.slow
 def test_a_win_is_proven():
     game = make_game("openspiel:tic_tac_toe")
@@ -115,6 +137,17 @@ def test_rewards_add_up_to_openspiels_returns():
         ("openspiel:hexx", "did you mean 'hex'"),
         ("openspiel:liars_dice", "cannot resample"),
         ("openspiel:mfg_crowd_modelling", "mean-field"),
+        ("openspiel:gin_rummy", "cannot resample"),
+        ("openspiel:goofspiel:imp_info=true", "with these settings has hidden information"),
+        ("openspiel:universal_poker:handReaches=1/2", "weights the hands"),
+        ("openspiel:stones_and_gems", "generator of its own"),
+        ("openspiel:misere:game=hex", "wraps another game"),
+        ("openspiel:efg_game", "needs the filename"),
+        ("openspiel:universal_poker:numPlayers=3", "2 stack sizes, need 3"),  # a segfault
+        ("openspiel:leduc_poker:starting_player=2", "has no player 2"),
+        ("openspiel:blotto:fields=0", "no moves"),
+        ("openspiel:pig:winscore=0", "ends before anyone has moved"),
+        ("openspiel:quoridor:players=4", "needs players=2"),
         ("openspiel:hex:size=5", "unknown hex setting"),
         ("openspiel:hex:board_size=0", "board_size must be"),
         ("openspiel:hex:swap=maybe", "true or false"),
@@ -125,6 +158,45 @@ def test_a_bad_spec_gets_one_message(spec, cause, capfd):
     with pytest.raises(ValueError, match=cause):
         make_game(spec)
     assert capfd.readouterr().err == ""
+
+
+def test_games_that_are_written_in_python():
+    pytest.importorskip("open_spiel.python.games")
+    with pytest.raises(ValueError, match="hidden information"):
+        make_game("openspiel:python_hangman")  # It claims perfect information.
+    game = make_game("openspiel:python_iterated_prisoners_dilemma")
+    assert list(game.step(game.initial_state(), (0, 1))[1]) == [0, 10]
+
+
+def test_a_constant_sum_is_declared_only_where_openspiel_has_one(tmp_path):
+    sums = {"hex": 0, "maedn:players=3": 0, "catch": None, "hearts": None, "2048": None}
+    assert {name: make_game(f"openspiel:{name}").constant_sum for name in sums} == sums
+    for last, total in ("1 4", 5), ("4 4", None):
+        (file := tmp_path / f"{total}.efg").write_text(
+            'EFG 2 R "A choice" { "One" "Two" } ""\n'
+            'p "" 1 1 "" { "left" "right" } 0\n'
+            f't "" 1 "" {{ 3 2 }}\nt "" 2 "" {{ {last} }}\n'
+        )
+        game = make_game(f"openspiel:efg_game:filename={file}")
+        assert (game.constant_sum, game.moves(game.initial_state())) == (total, ["left", "right"])
+
+
+def test_a_failure_of_openspiels_in_play_gets_one_message():
+    rules, rng = make_game("openspiel:oware").rules, np.random.default_rng(0)
+    state = pyspiel.load_game("oware(num_seeds_per_house=200)").new_initial_state()
+    with pytest.raises(ValueError, match="has failed in play: history_"):
+        rules.playout(state, rng, 2000)
+
+
+def test_a_state_of_another_game_is_refused():
+    search = Search(make_game("openspiel:hex"), seed=0)
+    for other in "hex(board_size=5)", "y", "misere(game=hex())":
+        with pytest.raises(ValueError, match="this is a state of OpenSpiel's"):
+            search.run(pyspiel.load_game(other).new_initial_state(), simulations=5)
+    with pytest.raises(ValueError, match="takes one of OpenSpiel's states"):
+        search.run("a1", simulations=5)
+    state = pyspiel.load_game("hex(board_size=11)").new_initial_state()
+    assert search.run(pickle.loads(pickle.dumps(state)), simulations=5).simulations == 5
 
 
 def test_specs_as_people_type_them():

@@ -15,10 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandit_core.support import specs
+from bandit_core.support.checks import shown
 
 from ..game import MOST_ACTIONS
 from ..match import LONGEST_GAME
-from .openspiel_library import drawn, hides_information, load
+from .openspiel_dealer import Dealer
+from .openspiel_library import cause_in, drawn, hides_information, load
 from .plain import PythonGame
 from .simultaneous import InTurn, SimultaneousGame, Turn
 
@@ -31,6 +33,7 @@ PREFIX = "openspiel"
 _CHANCE, _EVERYONE, _TERMINAL = -1, -2, -4  # what OpenSpiel gives as the player to move
 _NO_ACTION = -1
 _MOST_OUTCOMES = 64
+_LONGEST_HORIZON = 10**9
 
 #: The games whose diagram, player and move number decide all that follows. In the others, the
 #: diagram may leave out repetitions, counters or half a turn, so a key holds the whole history.
@@ -83,20 +86,23 @@ class OpenSpiel:
             self._start + self._first.is_chance_node() if self._start < MOST_ACTIONS else 0
         )
         self.is_simultaneous: bool = kind.dynamics.name == "SIMULTANEOUS"
-        self._has_information_text: bool = kind.provides_information_state_string
         self._nothing = (0.0,) * self.players
         self._pays_at_end = kind.reward_model.name == "TERMINAL"
         self._is_shown_in_full = name in _SHOWN_IN_FULL
         self._has_fixed_names = name in _PLAYER_MARKS and "string_rep" not in settings
         if game.max_game_length() >= LONGEST_GAME:
-            self.horizon = game.max_game_length() + 1
+            # Some games do not keep to the length that they give, as maedn does not.
+            self.horizon = min(10 * game.max_game_length(), _LONGEST_HORIZON)
         if self._pays_at_end:  # Otherwise OpenSpiel bounds only the total of a whole game.
             self.return_range = min(game.min_utility(), 0.0), max(game.max_utility(), 0.0)
+            if self.players > 1 and kind.utility.name in ("ZERO_SUM", "CONSTANT_SUM"):
+                self.constant_sum = game.utility_sum()
         if kind.chance_mode.name != "DETERMINISTIC" or self._first.is_chance_node():
             self.outcomes = self._outcomes
         if kind.provides_observation_tensor:
             self._shape, self.observe = tuple(game.observation_tensor_shape()), self._observe
-        if hides_information(game):
+        if hides_information(kind):
+            self._last_dealer: tuple[object, Dealer] | None = None
             self.information_state, self.resample = self._information_state, self._resample
         if not self._has_fixed_names:
             self.playout = self._playout
@@ -106,7 +112,11 @@ class OpenSpiel:
 
     def initial_state(self, rng: np.random.Generator) -> "pyspiel.State":
         state, is_dealt = self.copy(self._first), self.is_simultaneous or hasattr(self, "resample")
-        return self.step(state, self._start, rng)[0] if is_dealt else state
+        while is_dealt and state.is_chance_node():
+            # Hearts lists every direction of passing as an outcome, even with `pass_cards=false`.
+            draw, legal = drawn(state.chance_outcomes(), rng.random()), state.legal_actions()
+            state.apply_action(legal[0] if len(legal) == 1 else draw)
+        return state
 
     def copy(self, state: "pyspiel.State") -> "pyspiel.State":
         if self.name != "morpion_solitaire":
@@ -139,15 +149,19 @@ class OpenSpiel:
     def step(
         self, state: "pyspiel.State", action: int | tuple[int, ...], rng: np.random.Generator
     ) -> tuple["pyspiel.State", Sequence[float]]:
-        before = None if self._pays_at_end else state.returns()
-        if isinstance(action, tuple):
-            own = iter(action)
-            choices = map(state.legal_actions, range(self.players))
-            state.apply_actions([next(own) if legal else _NO_ACTION for legal in choices])
-        elif action != self._start:
-            state.apply_action(action)
-        while (player := state.current_player()) == _CHANCE:
-            state.apply_action(drawn(state.chance_outcomes(), rng.random()))
+        # A game that is written in Python may give the array that it goes on adding to.
+        before = None if self._pays_at_end else list(state.returns())
+        try:
+            if isinstance(action, tuple):
+                own = iter(action)
+                choices = map(state.legal_actions, range(self.players))
+                state.apply_actions([next(own) if legal else _NO_ACTION for legal in choices])
+            elif action != self._start or not state.is_chance_node():
+                state.apply_action(action)
+            while (player := state.current_player()) == _CHANCE:
+                state.apply_action(drawn(state.chance_outcomes(), rng.random()))
+        except RuntimeError as error:
+            raise self._failure(error) from error
         if before is None:
             return state, state.returns() if player == _TERMINAL else self._nothing
         return state, _gains(before, state)
@@ -170,16 +184,21 @@ class OpenSpiel:
         return "start" if action == self._start else str(action)
 
     def _information_state(self, state: "pyspiel.State", player: int) -> str:
-        if self._has_information_text:
-            return state.information_state_string(player)
-        return state.observation_string(player)
+        return state.information_state_string(player)
 
     def _resample(
         self, state: "pyspiel.State", player: int, rng: np.random.Generator
     ) -> "pyspiel.State":
-        if state.is_chance_node():
-            return state
-        return state.resample_from_infostate(player, rng.random)
+        asked, last = (player, state.history()), self._last_dealer
+        if last is None or last[0] != asked:  # A search asks about its root again and again.
+            if state.is_terminal() or not asked[1]:
+                return state
+            if state.is_chance_node():
+                raise ValueError(
+                    f"chance moves in this state of {self.name}: apply an outcome first"
+                )
+            last = self._last_dealer = asked, Dealer(self.name, state, player)
+        return last[1].resample(rng)
 
     def _outcomes(self, state: "pyspiel.State", action: int) -> list[Outcome]:
         """None are listed where there are too many for a proof ever to cover them."""
@@ -206,20 +225,28 @@ class OpenSpiel:
         self, state: "pyspiel.State", rng: np.random.Generator, steps: int
     ) -> Sequence[float]:
         """It spares a search the cost of actions that know their names."""
-        end, draw = self.copy(state), random.Random(rng.random()).random
-        while (player := end.current_player()) != _TERMINAL:
-            if player == _CHANCE:
-                end.apply_action(drawn(end.chance_outcomes(), draw()))
-            elif steps and player == _EVERYONE:
-                choices = [end.legal_actions(p) or [_NO_ACTION] for p in range(self.players)]
-                end.apply_actions([actions[int(draw() * len(actions))] for actions in choices])
-                steps -= 1
-            elif steps:
-                actions, steps = end.legal_actions(), steps - 1
-                end.apply_action(actions[int(draw() * len(actions))])
-            else:
-                break
+        end, players = self.copy(state), range(self.players)
+        draw = random.Random(rng.random()).random
+        try:
+            while (player := end.current_player()) != _TERMINAL:
+                if player == _CHANCE:
+                    end.apply_action(drawn(end.chance_outcomes(), draw()))
+                elif steps and player == _EVERYONE:
+                    choices = [end.legal_actions(each) or [_NO_ACTION] for each in players]
+                    end.apply_actions([actions[int(draw() * len(actions))] for actions in choices])
+                    steps -= 1
+                elif steps:
+                    actions, steps = end.legal_actions(), steps - 1
+                    end.apply_action(actions[int(draw() * len(actions))])
+                else:
+                    break
+        except (RuntimeError, IndexError) as error:
+            raise self._failure(error) from error
         return self._paid(state, end)
+
+    def _failure(self, error: Exception) -> ValueError:
+        """Some games break their own rules in rare states, as oware does after 1,000 moves."""
+        return ValueError(f"OpenSpiel's {self.game} has failed in play: {cause_in(str(error))}")
 
     def _paid(self, earlier: "pyspiel.State", later: "pyspiel.State") -> Sequence[float]:
         if self._pays_at_end:
@@ -236,6 +263,14 @@ class OpenSpielGame(PythonGame):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set(name=f"{PREFIX}:{self.users_rules.name}")
+
+    def check_state(self, state: "pyspiel.State") -> None:
+        """The names of the moves, the range of the returns and the keys are this game's."""
+        own, game = state.state if isinstance(state, Turn) else state, self.users_rules.game
+        if not hasattr(own, "get_game"):
+            raise ValueError(f"{self.name} takes one of OpenSpiel's states, not {shown(own)}")
+        if (other := own.get_game()) is not game and _identity(other) != _identity(game):
+            raise ValueError(f"this is a state of OpenSpiel's {other}, not of {game}")
 
     def action_named(self, state: "pyspiel.State", move: str) -> int:
         try:
@@ -279,6 +314,11 @@ class _Action(int):
     def named_by(self, names: _Names) -> "_Action":
         self.names = names
         return self
+
+
+def _identity(game: "pyspiel.Game") -> tuple[str, dict[str, object]]:
+    kind = game.get_type()
+    return kind.short_name, kind.parameter_specification | game.get_parameters()
 
 
 def _as_move(name: str) -> str:
