@@ -6,15 +6,18 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 from support.simulated_logs import ARMS, LOGGERS, REWARDS, simulated_log
 
 from bandit_core import UCB1, Auto, Bandit, EpsilonGreedy, LinUCB, Thompson
 from bandit_core.experiments import Log, evaluate, read_log
+from bandit_core.experiments.checked_log import CheckedLog
 
 POLICIES = [{0: 1}, {ARMS - 1: 1}, dict.fromkeys(range(ARMS), 1 / ARMS)]
 COIN_MEANS, COINS = REWARDS["coins"]
+SLOPES = np.random.default_rng(7).normal(0, 0.7, (3, ARMS))
 OPEN_BANDIT = {"arm": "item_id", "reward": "click", "probability": "propensity_score"}
 
 
@@ -94,6 +97,112 @@ def test_doubly_robust_is_quoted_where_the_context_explains_the_rewards():
     assert np.mean([covers(each.estimate, 4) for each in results]) >= 0.9
 
 
+def softmax_log(seed, rate, rows=2000):
+    """The logger leans to the best arm for each visitor. Gives the log and each arm's mean."""
+    rng = np.random.default_rng(seed)
+    contexts = rng.normal(size=(rows, 3))
+    scores, each = contexts @ SLOPES, np.arange(rows)
+    chances, means = special.softmax(2 * scores, axis=1), special.expit(scores / 2) * 2 * rate
+    arms = (chances.cumsum(axis=1)[:, :-1] < rng.random((rows, 1))).sum(axis=1)
+    rewards = 1.0 * (rng.random(rows) < means[each, arms])
+    return Log(arms, rewards, chances[each, arms], contexts), means, chances
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.02])
+def test_intervals_and_paired_differences_cover_and_are_not_needlessly_wide(rate):
+    log, means, chances = softmax_log(99, rate, 200_000)
+    best, blind = (
+        means[np.arange(200_000), (log.contexts @ slopes).argmax(axis=1)].mean()
+        for slopes in (SLOPES, SLOPES * [[1], [1], [0.7]])
+    )
+    results = [
+        evaluate(
+            softmax_log(seed, rate)[0],
+            lambda x: (x @ SLOPES).argmax(),
+            against=lambda x: (x * [1, 1, 0.7] @ SLOPES).argmax(),
+        )
+        for seed in range(40)
+    ]
+    logger = (means * chances).sum(axis=1).mean()
+    widths = {}
+    for name, truth in (
+        ("estimate", best),
+        ("over_logger", best - logger),
+        ("over_other", best - blind),
+    ):
+        mean, low, high, _ = np.array([getattr(each, name) for each in results]).T
+        assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+        widths[name] = np.mean(high - low)
+        assert widths[name] < 2 * 2 * 1.96 * mean.std()
+    assert max(widths["over_logger"], widths["over_other"]) < widths["estimate"]
+
+
+def test_a_paired_difference_is_the_textbook_one_where_both_rewards_are_known():
+    log = simulated_log("uniform", COINS, 20_000, 0)
+    found = evaluate(log, {4: 1}, against={0: 1})
+    first, second = (log.rewards[log.arms == arm] for arm in (4, 0))
+    welch = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+    assert found.over_other[1:3] == pytest.approx(tuple(welch), abs=0.001)
+    assert found.over_logger.mean == pytest.approx(first.mean() - log.rewards.mean())
+    same = evaluate(log, POLICIES[2], against=POLICIES[2])
+    assert same.over_other.mean == 0 and same.over_logger[:3] == pytest.approx([0] * 3, abs=2e-4)
+    unknown = evaluate(log, {4: 1}, against={"new": 1}).over_other
+    assert unknown.mean is None and covers(unknown, 0.7 - 1) and covers(unknown, 0.7 - 0)
+
+
+def shop_table(seed, rows=6000):
+    """The right offer for the visitor's age sells to 30%, and the other to 10%."""
+    rng = np.random.default_rng(seed)
+    age, arms = rng.integers(18, 64, rows), rng.integers(2, size=rows)
+    sales = 1 * (rng.random(rows) < np.where(arms == (age > 40), 0.3, 0.1))
+    table = pd.DataFrame({"arm": arms, "reward": sales, "probability": 0.5, "age": age})
+    later = {
+        "order_value": sales * rng.uniform(20, 40, rows),
+        "coupon": np.where(sales * rng.integers(2, size=rows), "used", None),
+        "seconds": rng.normal(20 + 30 * sales, 8),
+        "price_shown": rng.normal(10 + 3 * arms),
+    }
+    return table, later
+
+
+@pytest.mark.parametrize("column", shop_table(0)[1])
+def test_a_column_written_after_the_decision_misleads_no_estimate(column):
+    table, later = shop_table(0)
+    by_age = lambda visitor: int(visitor["age"] > 40)  # noqa: E731
+    learnt = evaluate(read_log(table), LinUCB(), seed=0)
+    table[column] = later[column]
+    declared = Log(table.arm, table.reward, table.probability, table[["age", column]])
+    for log in read_log(table), read_log(table, True), read_log(table, ["age", column]), declared:
+        found = evaluate(log, by_age)
+        assert covers(found.estimate, 0.3) and covers(found.doubly_robust, 0.3)
+        assert covers(found.over_logger, 0.1)
+    found = evaluate(read_log(table), LinUCB(), seed=0)
+    if column in ("order_value", "coupon"):
+        assert (found.estimate, found.left_out) == (learnt.estimate, (column,))
+    else:
+        assert found.estimate.mean is found.over_logger.mean is None and column in found.reason
+    assert evaluate(read_log(table, ["age"]), LinUCB(), seed=0).reason is None
+
+
+def test_no_column_from_before_the_decision_is_taken_for_a_later_one():
+    logs = [softmax_log(seed, 0.5)[0] for seed in range(20)] + [weather_log(0), weather_log(1, 50)]
+    logs += [log._replace(probabilities=log.probabilities / 2) for log in logs]
+    assert all(CheckedLog(log, log.contexts, None, None).leaks == ([], []) for log in logs)
+
+
+def test_a_log_without_probabilities_needs_the_users_word():
+    arms, rewards, chances, _ = weather_log(0)
+    table = pd.DataFrame({"arm": arms, "reward": rewards, "action_prob": chances})
+    with pytest.raises(ValueError, match=r"--probability.*perhaps 'action_prob'.*--at-random"):
+        evaluate(read_log(table), {"coat": 1})
+    with pytest.raises(ValueError, match="with what probability"):
+        evaluate(Log(arms, rewards), {"coat": 1})
+    named = read_log(table, probability="action_prob")
+    assert covers(evaluate(named, {"coat": 1}).estimate, 0.5)
+    with pytest.raises(ValueError, match="has probabilities"):
+        evaluate(named, {"coat": 1}, at_random=True)
+
+
 def test_a_bandit_is_held_fixed():
     log, bandit = simulated_log("uniform", COINS, 2000, 0), Bandit(Thompson(), ARMS, seed=0)
     bandit.update_many(log.arms[:100], log.rewards[:100])
@@ -110,7 +219,7 @@ def test_a_saved_bandit_reads_a_file_as_it_read_its_own_contexts(tmp_path):
     bandit.update_many([arm for arm, _ in rows], rewards, [{"post code": c} for _, c in rows])
     lines = [f"{arm},{paid},{code},{paid}" for (arm, code), paid in zip(rows, rewards, strict=True)]
     (path := tmp_path / "log.csv").write_text("\n".join(["arm,reward,Post_Code,seconds", *lines]))
-    assert evaluate(read_log(path), bandit).estimate.mean > 0.99
+    assert evaluate(read_log(path), bandit, at_random=True).estimate.mean > 0.99
     with pytest.raises(ValueError, match=r"'post code'.*the log lacks"):
         evaluate(read_log(path, ["seconds"]), bandit)
 
@@ -190,7 +299,7 @@ def test_a_log_cannot_tell_of_arms_or_contexts_that_it_lacks():
 )
 def test_a_bad_log_or_policy_names_the_cause(log, policy, cause):
     with pytest.raises(ValueError, match=cause):
-        evaluate(log, policy)
+        evaluate(log, policy, at_random=isinstance(log, Log) and log.probabilities is None)
 
 
 @pytest.mark.parametrize("name", ["random_men.csv.gz", "bts_men.csv.gz"])
@@ -219,12 +328,21 @@ def test_the_evaluate_command(uct, tmp_path):
     saved.save(tmp_path / "saved.npz")
     policies = "thompson", "linucb", "saved.npz", "fixed:coat", "fixed:coat=0.5,hat=0.5"
     command = "evaluate", "log.csv", *policies, "--seed", "0", "--arm", "Item", "--reward", "2"
-    flat, linear, loaded, coat, hat = json.loads(uct(*command, "--json").stdout)["rules"]
+    refused = uct(*command)
+    assert refused.returncode and "--at-random" in refused.stderr and not refused.stdout
+    command += ("--at-random",)
+    answer = json.loads(uct(*command, "--json").stdout)
+    flat, linear, loaded, coat, hat = answer["rules"]
+    assert linear["over_logger"]["low"] > 0.3 and hat["over_logger"]["mean"] is None
+    gaps = {(each["first"], each["second"]): each for each in answer["differences"]}
+    assert len(gaps) == 10 and gaps["thompson", "linucb"]["high"] < -0.3
+    assert -0.005 < gaps["saved.npz", "fixed:coat"]["low"] < 0
     assert flat["replay"]["low"] < 0.5 < flat["replay"]["high"] < 0.9 < linear["estimate"]["mean"]
     assert loaded["estimate"]["mean"] == pytest.approx(coat["estimate"]["mean"], abs=1e-3)
     assert hat["estimate"]["mean"] is hat["inverse_propensity"]["mean"] is None
     shown = " ".join(uct(*command).stdout.split())
     assert "made at random" in shown and "this log cannot tell" in shown and "quote this" in shown
+    assert "gain over the logger is +0.4" in shown and "first less second" in shown
     assert f"over its first {flat['decisions']:,} decisions" in shown
     assert "did you mean 'degrees'" in uct(*command, "--context", "degree").stderr
     assert "--arm" in uct("evaluate", "log.csv", "thompson").stderr

@@ -1,10 +1,12 @@
 import gzip
+import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from bandit_core import Bandit, Thompson
-from bandit_core.experiments import Log, read_log
+from bandit_core import Auto, Bandit, Decision, Thompson
+from bandit_core.experiments import Log, evaluate, read_log
 
 CLEAN = (
     "arm,reward,probability,price,shop\nred,1,0.25,1200.5,a\nblue,0,0.75,3,b\nred,0.5,0.25,-4,a\n"
@@ -131,3 +133,95 @@ def test_contexts_keep_their_names_categories_and_gaps(tmp_path):
         {"Age": 50, "Home Region": "NA", "zip": "75", "member": None},
     ]
     assert contexts[:][:, :2].tolist() == [[30, 0], [40, 1], [50, 0]]
+
+
+def test_numbers_with_leading_zeros_are_codes(tmp_path):
+    (tmp_path / "log.csv").write_text("arm,reward,zip,hour\na,1,01234,07\nb,0,90210,15")
+    contexts = read_log(tmp_path / "log.csv", True).contexts
+    assert contexts.named == [{"zip": "01234", "hour": 7}, {"zip": "90210", "hour": 15}]
+
+
+def test_a_pandas_table_keeps_its_own_values(read):
+    table = pd.DataFrame(
+        {
+            "Action": [0, 1, 0],
+            "reward": [True, False, True],
+            "Propensity": [0.25, 0.75, 0.25],
+            "age": pd.array([30, None, 50], "Int64"),
+            "plan": ["NA", None, "na"],
+            "zip": ["75", "13", "75"],
+            "store": pd.Categorical([7, None, 9]),
+            "day": pd.to_datetime(["2024-01-02"] * 3).date,
+        },
+        index=["x", "y", "z"],
+    )
+    log = read_log(table, True)
+    assert (log.arms, *np.array(log[1:3]).tolist()) == ([0, 1, 0], [1, 0, 1], [0.25, 0.75, 0.25])
+    assert log.contexts.named[:2] == [
+        {"age": 30, "plan": "NA", "zip": "75", "store": "7", "day": "2024-01-02"},
+        {"age": None, "plan": None, "zip": "13", "store": None, "day": "2024-01-02"},
+    ]
+    for changed, message in [
+        (table.assign(reward=[1, None, 0]), "row 'y': 'reward' '' is not a number"),
+        (table.assign(Action=[0, 1, None]), "row 'z': 'action' '' is empty"),
+        (table.assign(Propensity=2), "row 'x'.*at most 1"),
+        (table.assign(plan=[{"a": 1}] * 3), "'plan' holds dicts"),
+        (table.assign(AGE=1), "two columns"),
+        (table.drop(columns="reward"), "no column reward.*reward="),
+        (table[:0], "a row for each"),
+        (table.age, "must have columns"),
+        ([1, 2], "a file's path or a pandas table"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read_log(changed, True)
+
+
+@pytest.mark.parametrize("form", ["plain", "windows", "gzip", "table", "sales first"])
+def test_a_bandits_own_decisions_are_a_log(tmp_path, form):
+    rng, bandit, rows = np.random.default_rng(0), Bandit(Auto(), [1, 2], seed=0, floor=0.5), []
+    for plan in rng.choice(["free", "paid\u2028"], 300).tolist():
+        decision = bandit.decide({"plan": plan})
+        bandit.update(decision, reward := float((decision.arm == 1) == (plan == "free")))
+        rows.append(json.loads(decision.to_json()) | {"reward": reward, "spent": 9 * reward})
+    written = sorted(rows, key=lambda row: -row["reward"]) if form == "sales first" else rows
+    text = "\n".join(json.dumps(row, ensure_ascii=False) for row in written)
+    text = "\ufeff" + text.replace("\n", "\r\n\r\n") if form == "windows" else text
+    (path := tmp_path / "log").write_bytes(
+        (gzip.compress if form == "gzip" else bytes)(text.encode())
+    )
+    log = read_log(pd.DataFrame(rows) if form == "table" else path)
+    for column, key in zip(log, ("arm", "reward", "probability"), strict=False):
+        assert list(column) == [row[key] for row in rows]
+    assert log.contexts.named == [row["context"] for row in rows]
+    assert evaluate(log, lambda visitor: 1 if visitor["plan"] == "free" else 2).estimate.mean == 1
+    assert evaluate(log, {"1": 1}, 0) == evaluate(log, {1: 1}, 0)
+
+
+FIRST = Decision("a", 0.5, {"zip": 75.0, "age": 30.0}, id="x").to_dict() | {"reward": 1}
+
+
+def test_options_choose_from_a_decisions_keys(tmp_path):
+    (path := tmp_path / "log").write_text(json.dumps(FIRST | {"Sale": 40}))
+    log = read_log(path, ["zip"], reward="sale", categories=["zip"])
+    assert (log.rewards.tolist(), log.contexts.named) == ([40], [{"zip": "75"}])
+    with pytest.raises(ValueError, match="did you mean 'age'"):
+        read_log(path, ["agee"])
+    with pytest.raises(ValueError, match="their own arm"):
+        read_log(path, arm="zip")
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        (json.dumps(FIRST)[:40], "line 2 is not JSON"),
+        (json.dumps(FIRST), "line 2: its id is there twice"),
+        (Decision("a", 0.5).to_json(), "line 2: it has no 'reward'"),
+        (json.dumps(FIRST | {"id": "y", "reward": None}), "line 2: the reward must be"),
+        (json.dumps(FIRST | {"id": "y", "place": 1}), "line 2: a ranking"),
+        (json.dumps(FIRST | {"probability": 0}), "line 2.*above 0"),
+        ('{"arm": "a", "reward": 1}', "line 2.*not a decision"),
+    ],
+)
+def test_a_bad_line_of_decisions_is_named(read, second, message):
+    with pytest.raises(ValueError, match=message):
+        read(f"{json.dumps(FIRST)}\n{second}")

@@ -1,6 +1,7 @@
 """A log with its arms numbered and its values checked, and how far it overlaps with a policy."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,9 +13,11 @@ from ..runner import check_features
 from ..serving.plain import is_pandas, rows_of
 from ..support import checks
 from ..user_values import Arm, Context
-from .contexts import Contexts, Named
+from .contexts import Column, Contexts, Named
 from .csv_table import name_key
-from .logs import LEAST_PROBABILITY, FileLog, Log
+from .estimators import Rewards
+from .leaks import Leaks, find_leaks
+from .logs import LEAST_PROBABILITY, Log, ReadLog
 from .problems import range_of
 
 #: The items on offer in one row, with their features or only by name; and those of a whole log.
@@ -23,6 +26,7 @@ Offers: TypeAlias = Mapping[Arm, Context] | Sequence[Offer]
 
 _CERTAIN = 1 - 1e-9
 _TAIL_ROWS = 10
+_MOST_CHECKED = 200  # columns of an array
 _SURE_TO_BE_SEEN = 14  # expected rows, with which an arm is absent once in a million logs
 
 
@@ -55,13 +59,15 @@ class CheckedLog:
         self.names = list(dict.fromkeys(arms))
         self.played = len(self.names)
         self._numbers = {arm: number for number, arm in enumerate(self.names)}
-        spelt = self._numbers if isinstance(log, FileLog) else {}
+        spelt = self._numbers if isinstance(log, ReadLog) else {}
         self._by_spelling = {name_key(arm): number for arm, number in spelt.items()}
         self.arms = np.fromiter(map(self._numbers.__getitem__, arms), np.int64, len(arms))
         self.rewards, self.stated_range = self._column("rewards", log.rewards), reward_range
         self.low, self.high = _likely_range(self.rewards)
+        extremes = _extremes(self.rewards, self.low, self.high)
         if reward_range is not None and checks.several(reward_range) != UNBOUNDED:
-            self.low, self.high = _stated_range(reward_range, self.rewards)
+            extremes = self.low, self.high = _stated_range(reward_range, self.rewards)
+        self.paid = Rewards(self.rewards, self.low, self.high, extremes)
         if log.probabilities is None:
             self.probabilities = (np.bincount(self.arms) / len(self))[self.arms]
         else:
@@ -69,8 +75,6 @@ class CheckedLog:
             for end in (self.probabilities.min(), self.probabilities.max()):
                 checks.number("each probability", end, LEAST_PROBABILITY, 1)
         self.least_probability = float(self.probabilities.min())
-        self._least_of_arm = np.ones(self.played)
-        np.minimum.at(self._least_of_arm, self.arms, self.probabilities)
         self.contexts, self.candidates = self._contexts(contexts), self._candidates(candidates)
         #: The rows in which the logger gave no chance to the other arms that there were.
         self.was_certain: NDArray[np.bool_] = (self.probabilities >= _CERTAIN) & (
@@ -90,17 +94,23 @@ class CheckedLog:
                 self.names.append(arm)
         return self._numbers[arm]
 
-    def contexts_in(self, order: Integers) -> list[Named] | Floats | None:
-        """The contexts of these rows, as a bandit takes them."""
+    @cached_property
+    def leaks(self) -> Leaks:
+        """The context's columns that were written after the decision. An array's have numbers."""
+        columns: Mapping[Hashable, Column] = {}
         if isinstance(self.contexts, Contexts):
-            return list(map(self.contexts.named.__getitem__, order.tolist()))
-        return None if self.contexts is None else self.contexts[order]
+            columns = dict(self.contexts.columns.items())
+        elif self.contexts is not None and self.contexts.ndim == 2:
+            columns = dict(enumerate(self.contexts.T[:_MOST_CHECKED]))
+        return find_leaks(columns, self.arms, self.rewards, self.probabilities)
 
-    def largest_weight(self, choices: Choices) -> float:
-        """The weight of a row that joined an arm's highest chance with its least probability."""
-        unplayed = choices.highest[self.played :][~self._are_ruled_out(choices)].max(initial=0)
-        played = (choices.highest[: self.played] / self._least_of_arm).max()
-        return float(max(played, unplayed / self.least_probability))
+    def contexts_without(self, names: Collection[Hashable]) -> Contexts | Floats | None:
+        if self.contexts is None or not names:
+            return self.contexts
+        if isinstance(self.contexts, Contexts):
+            return self.contexts.without(names)
+        kept = self.contexts[:, [n for n in range(self.contexts.shape[1]) if n not in names]]
+        return kept if kept.size else None
 
     def share_overruled(self, choices: Choices) -> float:
         """The share of a policy's choices made where the logger was certain of another arm."""
@@ -143,6 +153,25 @@ class CheckedLog:
                 "candidates must be one dict for all rows, or a list with one for each"
             )
         return candidates
+
+
+def contexts_in(contexts: Contexts | Floats | None, order: Integers) -> list[Named] | Floats | None:
+    """The contexts of these rows, as a bandit takes them."""
+    if isinstance(contexts, Contexts):
+        return list(map(contexts.named.__getitem__, order.tolist()))
+    return None if contexts is None else contexts[order]
+
+
+def _extremes(rewards: Floats, low: float, high: float) -> tuple[float, float]:
+    """On each side of the mean, twice the distance from which most of the variance comes.
+
+    For rewards of 0 or 1 these are 0 and 1. In a long tail the very largest would be too far.
+    """
+    mean, ends = rewards.mean(), []
+    for end, side in (low, rewards < mean), (high, rewards > mean):
+        gaps = rewards[side] - mean
+        ends.append(mean + 2 * (gaps @ gaps) / gaps.sum() if len(gaps) else end)
+    return float(max(ends[0], low)), float(min(ends[1], high))
 
 
 def _likely_range(rewards: Floats) -> tuple[float, float]:

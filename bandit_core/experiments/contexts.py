@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -67,6 +67,11 @@ class Contexts:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
         return np.array(self._array, dtype, copy=copy)
+
+    def without(self, names: Collection[Hashable]) -> "Contexts | None":
+        """The other columns, if there are any."""
+        kept = {name: column for name, column in self.columns.items() if name not in names}
+        return Contexts(kept) if kept else None
 
     def as_array(self, most_categories: int = _MOST_CATEGORIES) -> Floats:
         """The array, with up to `most_categories` features for each column of categories."""

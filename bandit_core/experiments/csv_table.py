@@ -30,6 +30,7 @@ _BLANK = frozenset(("", "?", "n/a", "#n/a", "nan", "null"))
 # These may be categories too, as "NA" is a region and "none" a plan.
 _NO_NUMBER = _BLANK | {"na", "none", "-"}
 _NUMERIC = re.compile(r"[-+−]?[\d.,][\d.,'\s]*([eE][-+]?\d+)?\s*%?")  # noqa: RUF001
+_CODE = re.compile(r"0\d+")  # a number is not written with a leading zero
 _CURRENCY = re.compile("[$¢£¥\u20a0-\u20cf]")  # the last is Unicode's block of currency signs
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?%?"
 
@@ -86,6 +87,9 @@ class CsvTable:
             raise self.error(column, len(cells) - 1, "looks like a row of totals: delete it")
         return list(map(_spellings(cells).__getitem__, cells))
 
+    def arms(self, column: str) -> Sequence[Hashable]:
+        return self.names(column)
+
     def numbers(self, column: str, may_be_missing: bool = False) -> Floats:
         """A column of finite numbers; NaN where one is missing, if it may be."""
         cells = self.columns[column]
@@ -106,19 +110,21 @@ class CsvTable:
         if not columns:
             raise ValueError(f"{self.path} has no columns to use as features")
         texts = set(map(heading_key, categories))
-        return Contexts({self.headings[key]: self._feature(key, key in texts) for key in columns})
+        return Contexts({self.headings[key]: self.feature(key, key in texts) for key in columns})
 
     def error(self, column: str, row: int, problem: str) -> ValueError:
         cell = checks.shown(self.columns[column][row])
-        return ValueError(
-            f"{self.path}, line {self.lines[row]}: {checks.shown(column)} {cell} {problem}"
-        )
+        return ValueError(f"{self.where(row)}: {checks.shown(column)} {cell} {problem}")
 
-    def _feature(self, column: str, is_category: bool) -> Column:
+    def where(self, row: int) -> str:
+        return f"{self.path}, line {self.lines[row]}"
+
+    def feature(self, column: str, is_category: bool) -> Column:
         cells = self.columns[column]
         present = (cell for cell in cells if cell.lower() not in _NO_NUMBER)
         sample = list(itertools.islice(present, _SAMPLE))
-        if not is_category and 2 * sum(map(_is_numeric, sample)) > len(sample):
+        is_numeric = 2 * sum(map(_is_numeric, sample)) > len(sample)
+        if is_numeric and not is_category and not _are_codes(cells):
             return self.numbers(column, may_be_missing=True)
         meanings = {cell: _category(name, is_category) for cell, name in _spellings(cells).items()}
         return list(map(meanings.__getitem__, cells))
@@ -150,7 +156,10 @@ class CsvTable:
 
 def read_table(path: str | os.PathLike[str], required: Sequence[Wanted]) -> CsvTable:
     """The table that has the `required` columns. If all are given by number, it needs no header."""
-    text, name = _text(path), os.fspath(path)
+    return parse_table(read_text(path), os.fspath(path), required)
+
+
+def parse_table(text: str, path: str, required: Sequence[Wanted]) -> CsvTable:
     places = [wanted.place for wanted in required]
     are_numbered = None not in places
     # With no names to go by, a comma is the likeliest of these to be part of a cell.
@@ -163,14 +172,14 @@ def read_table(path: str | os.PathLike[str], required: Sequence[Wanted]) -> CsvT
                 continue
             rows = itertools.islice(_rows(text, delimiter, path), number, None)
             if not _is_data(cells, found[0], [below for _, below in first[number + 1 :]]):
-                return _table(name, delimiter, next(rows)[1], rows)
+                return _table(path, delimiter, next(rows)[1], rows)
             if are_numbered:
-                return _table(name, delimiter, [str(n + 1) for n in range(len(cells))], rows)
+                return _table(path, delimiter, [str(n + 1) for n in range(len(cells))], rows)
             break
-    raise _no_header(name, text, required)
+    raise _no_header(path, text, required)
 
 
-def _text(path: str | os.PathLike[str]) -> str:
+def read_text(path: str | os.PathLike[str]) -> str:
     content = read_within(path, _MOST_MEGABYTES)
     try:
         if content.startswith(_GZIP_MAGIC):
@@ -284,24 +293,29 @@ def _is_header_again(cells: list[str], header: list[str]) -> bool:
 def _spellings(cells: list[str]) -> dict[str, str]:
     """For each different cell, the first spelling of the same name."""
     first: dict[str, str] = {}
-    whole = {cell: _without_decimals(cell) for cell in dict.fromkeys(cells)}
+    whole = {cell: without_decimals(cell) for cell in dict.fromkeys(cells)}
     return {cell: first.setdefault(_folded(name), name) for cell, name in whole.items()}
 
 
-def _without_decimals(cell: str) -> str:
+def without_decimals(cell: str) -> str:
     """A spreadsheet may write the name 3 as 3.0."""
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell) if cell.endswith("0") else cell
 
 
 def name_key(name: Hashable) -> str:
     """The same for an arm's name, and for any way in which a file may spell it."""
-    return _folded(_without_decimals(str(name)))
+    return _folded(without_decimals(str(name)))
 
 
 def _category(name: str, stays_text: bool) -> Hashable:
     if name.lower() in _BLANK:
         return None
     return name if stays_text else {"true": True, "false": False}.get(name.lower(), name)
+
+
+def _are_codes(cells: list[str]) -> bool:
+    """Whether some have leading zeros, as postcodes do. Hours and months such as 07 are numbers."""
+    return any(len(cell) > 2 and _CODE.fullmatch(cell) for cell in set(cells))
 
 
 def _is_numeric(cell: str) -> bool:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bandit import Bandit
-from ..compiled.memory import Integers
+from ..compiled.memory import Floats, Integers
 from ..reward_scale import UNBOUNDED
 from ..rule import Rule
 from ..support import checks
 from ..user_values import Context
-from .checked_log import CheckedLog, Choices, Offer
+from .checked_log import CheckedLog, Choices, Offer, contexts_in
 from .contexts import Contexts
 from .problems import range_of
 from .reward_model import RewardModel
@@ -31,6 +31,7 @@ def learning_runs(
     There are several, since a learner's early luck moves its mean as much as the rewards' noise.
     Each meets the rows in a slightly different order, which keeps any slow drift.
     """
+    known = log.contexts_without(log.leaks.of_reward) if rule.takes_context else None
     reward_range = log.stated_range
     if reward_range is None and (seen := range_of(log.rewards)) != (0, 1):
         reward_range = seen if rule.needs_range else UNBOUNDED
@@ -44,38 +45,40 @@ def learning_runs(
         bandit = Bandit(rule, arms, int(rng.integers(2**62)), reward_range=reward_range)
         chosen = np.empty(len(log), np.int64)
         if log.candidates is None:
-            contexts = _contexts_in(log, order) if rule.takes_context else None
+            contexts = _to_follow(log, known, order)
             chosen[order] = bandit.follow(
                 log.arms[order], log.rewards[order], contexts, is_kept[order]
             )
         else:
-            chosen[order] = _among_candidates(bandit, log, log.candidates, order, is_kept)
+            rows = contexts_in(known, order)
+            chosen[order] = _among_candidates(bandit, log, log.candidates, rows, order, is_kept)
         agrees, counts = chosen == log.arms, np.bincount(chosen, minlength=len(log.names))
         by_arm = (counts > 0).astype(float), counts / len(log), counts
         yield Choices(agrees.astype(float), model.predict(chosen), *by_arm), agrees & is_kept
 
 
-def _contexts_in(log: CheckedLog, order: Integers) -> Context:
+def _to_follow(log: CheckedLog, contexts: Contexts | Floats | None, order: Integers) -> Context:
     """A few features go in as one array, which is several times as fast as a dict for each row."""
-    if isinstance(log.contexts, Contexts) and log.contexts.width <= _FEW_FEATURES:
-        return log.contexts[order]
-    if isinstance(log.contexts, np.ndarray) and log.contexts.ndim == 3:
+    if isinstance(contexts, Contexts) and contexts.width <= _FEW_FEATURES:
+        return contexts[order]
+    if isinstance(contexts, np.ndarray) and contexts.ndim == 3:
         # The bandit numbers the arms as the log first meets them, and their rows must follow.
-        last = log.contexts.shape[1] - 1
+        last = contexts.shape[1] - 1
         name = "with a row of features for each arm, each logged arm"
         places = [checks.whole(name, arm, 0, last) for arm in log.names[: log.played]]
-        return log.contexts[order[:, None], places]
-    return log.contexts_in(order)
+        return contexts[order[:, None], places]
+    return contexts_in(contexts, order)
 
 
 def _among_candidates(
     bandit: Bandit,
     log: CheckedLog,
     candidates: Sequence[Offer],
+    contexts: Context,
     order: Integers,
     is_kept: NDArray[np.bool_],
 ) -> list[int]:
-    chosen, contexts = [], log.contexts_in(order) if bandit.rule.takes_context else None
+    chosen = []
     keyword = "available" if bandit.arms else "candidates"
     for place, row in enumerate(order.tolist()):
         context = None if contexts is None else contexts[place]

@@ -1,5 +1,7 @@
 """A log of past decisions, to evaluate policies on or to start a bandit from."""
 
+import contextlib
+import itertools
 import os
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -9,10 +11,21 @@ from numpy.typing import ArrayLike
 
 from ..compiled.memory import Floats
 from ..serving.decision import Decision
+from ..serving.plain import flattened, is_pandas
 from ..support import checks
 from ..user_values import Context
+from . import decision_lines
 from .contexts import Contexts, Named
-from .csv_table import CsvTable, Wanted, heading_key, read_table
+from .csv_table import (
+    CsvTable,
+    Wanted,
+    heading_key,
+    parse_table,
+    read_table,
+    read_text,
+    without_decimals,
+)
+from .frame_table import frame_table
 
 LEAST_PROBABILITY = 1e-100
 _ARM, _REWARD = ("arm", "action", "decision"), ("reward",)
@@ -42,19 +55,37 @@ class Log(NamedTuple):
         )
 
 
-class FileLog(Log):
-    """A log that can still read its file's other columns, for a policy that needs a context."""
+class ReadLog(Log):
+    """A log from `read_log`, whose arms a policy may spell as text."""
+
+
+class TableLog(ReadLog):
+    """A log that can still read its table's other columns, for a policy that needs a context."""
 
     table: CsvTable
     context_columns: Sequence[str]
     is_context_named: bool
     categories: Collection[str]
 
+    def _replace(self, **fields: Context) -> Log:  # type: ignore[override]
+        """The table's rows may no longer be the log's."""
+        return ReadLog(*self)._replace(**fields)
+
     def read_contexts(self) -> Contexts | None:
         """The columns named as the context, or else all the others."""
         if self.contexts is None and self.context_columns:
             return self.table.features(self.context_columns, self.categories)
         return self.contexts if isinstance(self.contexts, Contexts) else None
+
+    def likely_probabilities(self) -> list[str]:
+        """The headings of the other columns whose values could all be probabilities."""
+        likely = []
+        for key in self.table.columns:
+            with contextlib.suppress(ValueError):
+                values = self.table.numbers(key)
+                if 0 < values.min() < 1 and values.max() <= 1 and (values != self.rewards).any():
+                    likely.append(self.table.headings[key])
+        return likely
 
     def read_features(self, kinds: Mapping[str, str]) -> Contexts:
         """The context's columns that a bandit knows, under its own names and as its own `kinds`."""
@@ -73,7 +104,7 @@ class FileLog(Log):
 
 
 def read_log(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Context,
     context: Sequence[str] | bool = False,
     *,
     arm: str | int | None = None,
@@ -81,7 +112,9 @@ def read_log(
     probability: str | int | None = None,
     categories: Collection[str] = (),
 ) -> Log:
-    """Read a CSV file, plain or gzipped, with a row for each decision.
+    """Read a CSV file or a pandas table with a row for each decision, or a file of decisions.
+
+    That has lines from `Decision.to_json`, each with a "reward" added. Files may be gzipped.
 
     `arm`, `reward` and `probability` give a column's heading, or its number from 1. By default they
     are the columns of those names, and the probability may be absent. `context` names the columns
@@ -93,27 +126,63 @@ def read_log(
         Wanted.of(reward, _REWARD, "--reward (in Python, reward=)"),
         Wanted.of(probability, _PROBABILITY, "--probability (in Python, probability=)"),
     )
-    table = read_table(path, [arms, rewards])
+    named = None if isinstance(context, bool) else list(checks.several(context))
+    if is_pandas(path):
+        rows = decision_lines.frame_rows(path) if decision_lines.holds_decisions(path) else None
+    elif isinstance(path, str | os.PathLike):
+        text, name = read_text(path), os.fspath(path)
+        rows = decision_lines.parsed_lines(text, name) if decision_lines.are_lines(text) else None
+    else:
+        raise ValueError(f"a log is a file's path or a pandas table, not {checks.shown(path)}")
+    if rows is not None:
+        if (arm, probability) != (None, None):
+            raise ValueError("decisions have their own arm and probability: name no others")
+        found = decision_lines.rewarded(rows, rewards.names[0])
+        return _of_decisions(found, named, checks.several(categories))
+    needed = [arms, rewards]
+    table = frame_table(path, needed) if is_pandas(path) else parse_table(text, name, needed)
     used = [table.find(wanted) for wanted in (arms, rewards, chances)]
     if len(set(used)) < len(used):
         raise ValueError("the arm, the reward and the probability must be different columns")
-    names, paid = table.names(used[0]), table.numbers(used[1])
+    names, paid = table.arms(used[0]), table.numbers(used[1])
     probabilities = table.numbers(used[2]) if used[2] else None
     if probabilities is not None:
         for row in np.flatnonzero((probabilities < LEAST_PROBABILITY) | (probabilities > 1))[:1]:
             raise table.error(used[2], row, "must be above 0 and at most 1")
-    if isinstance(context, bool):
-        columns = [name for name in table.columns if name not in used]
-    else:
-        columns = [table.key(name) for name in ([context] if isinstance(context, str) else context)]
+    others = [key for key in table.columns if key not in used]
+    columns = others if named is None else list(map(table.key, named))
     for name in set(columns) & set(used):
         raise ValueError(f"the context cannot hold {table.headings[name]!r}: it comes afterwards")
-    codes = list(map(table.key, [categories] if isinstance(categories, str) else categories))
+    codes = list(map(table.key, checks.several(categories)))
     contexts = None if context is False else table.features(columns, codes)
-    log = FileLog(names, paid, probabilities, contexts)
+    log = TableLog(names, paid, probabilities, contexts)
     log.table, log.context_columns, log.categories = table, columns, codes
-    log.is_context_named = not isinstance(context, bool)
+    log.is_context_named = named is not None
     return log
+
+
+def _of_decisions(
+    found: Sequence[tuple[Decision, float]], named: Sequence[str] | None, codes: Sequence[str]
+) -> Log:
+    """The contexts are those that the bandit saw, or the `named` part of them."""
+    if not found:
+        raise ValueError("the log is empty")
+    log = ReadLog(*Log.of(*zip(*found, strict=True)))
+    if not any(isinstance(decision.context, dict) for decision, _ in found):
+        if named or codes:
+            raise ValueError("the decisions' contexts have no names to choose from")
+        return log
+    rows = [flattened(decision.context) for decision, _ in found]
+    keys = dict.fromkeys(key for row in rows for key in row)
+    for name in (*(named or ()), *codes):
+        if name not in keys:
+            raise checks.unknown("feature", name, keys)
+    if named is not None:
+        rows = [{name: row.get(name) for name in named} for row in rows]
+    for row, name in itertools.product(rows, codes):
+        if (value := row.get(name)) is not None:
+            row[name] = without_decimals(str(value))
+    return log._replace(contexts=Contexts.from_rows(rows))
 
 
 def read_candidates(path: str | os.PathLike[str], arm: str | int | None = None) -> dict[str, Named]:

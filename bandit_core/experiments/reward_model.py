@@ -22,8 +22,8 @@ class RewardModel:
     was learning, which a fit on other folds of the log would not.
     """
 
-    def __init__(self, log: CheckedLog) -> None:
-        self._design = _design(log.contexts, len(log))
+    def __init__(self, log: CheckedLog, contexts: Contexts | Floats | None) -> None:
+        self._design = _design(contexts, len(log))
         self._starts = [
             0,
             *(len(log) >> n for n in range(64, 0, -1) if len(log) >> n >= _FIRST_FIT),

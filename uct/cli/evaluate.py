@@ -1,5 +1,6 @@
 """`uct evaluate`: what each policy would have earned on a log."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from rich.console import Console
 
 from bandit_core import RULES, Bandit, experiments, make_rule
 from bandit_core.experiments import Estimate, Evaluation, Log
-from bandit_core.experiments.evaluation import ESTIMATORS, Policy
+from bandit_core.experiments.evaluation import ESTIMATORS, Policy, assess
 from bandit_core.rule_specs import parse_rule
 from bandit_core.support import checks
 from bandit_core.support.user_files import names_a_file
@@ -18,7 +19,10 @@ from .options import AsJson, Seed, completing
 from .terminal import compiling, new_console, new_table, print_json
 from .text import printable
 
-_LOG_HELP = "A CSV file, plain or gzipped, with each decision's arm, reward and probability."
+_LOG_HELP = (
+    "A CSV file with each decision's arm, reward and probability, or a file of a bandit's decisions"
+    " as lines of JSON, each with a reward. Either may be gzipped."
+)
 _POLICY_HELP = (
     "A rule such as thompson or file.py:ClassName, which learns as it goes;"
     " a saved bandit's file; or fixed chances, as in fixed:coat or fixed:coat=0.7,shirt=0.3."
@@ -31,10 +35,8 @@ _RULES_HELP = "The code of a saved bandit's rule, if it is your own: file.py:Cla
 _LEARNERS = (
     "A rule can be followed for as many decisions as the rows times their least probability."
 )
-_NO_PROBABILITIES = (
-    "With no probability column, they are taken to have been made at random."
-    " If they were not, name the column with --probability."
-)
+_RANDOM_HELP = "For a log without probabilities: each arm had the same chance in every row."
+_NO_PROBABILITIES = "They are taken to have been made at random, at each arm's overall rate."
 _FIXED = "fixed:"
 
 
@@ -55,6 +57,7 @@ def evaluate(
     arm: Annotated[str | None, _column("arms")] = None,
     reward: Annotated[str | None, _column("rewards")] = None,
     probability: Annotated[str | None, _column("probabilities")] = None,
+    at_random: Annotated[bool, typer.Option("--at-random", help=_RANDOM_HELP)] = False,
     context: Annotated[str | None, typer.Option(metavar="COLUMNS", help=_CONTEXT_HELP)] = None,
     categories: Annotated[
         str | None, typer.Option(metavar="COLUMNS", help=_CATEGORIES_HELP)
@@ -80,17 +83,25 @@ def evaluate(
             categories=categories.split(",") if categories else (),
         )
         items = None if candidates is None else experiments.read_candidates(candidates, arm)
-        results = [
-            experiments.evaluate(log, policy, seed, candidates=items, reward_range=reward_range)
-            for policy in policies
-        ]
+        found = [assess(log, each, seed, items, reward_range, at_random) for each in policies]
+    results = [each.evaluation for each in found]
+    differences = [
+        (first, second, one.minus(other))
+        for (first, one), (second, other) in itertools.combinations(
+            zip(policy_specs, found, strict=True), 2
+        )
+    ]
     if as_json:
         summary = {"rows": len(log.arms), "arms": len(set(log.arms))}
         summary |= {"has_probabilities": log.probabilities is not None}
         rows = list(map(_as_dict, policy_specs, results))
-        print_json({**summary, "logged_mean": float(log.rewards.mean()), "rules": rows})
+        pairs = [{"first": one, "second": two, **gap._asdict()} for one, two, gap in differences]
+        mean = float(log.rewards.mean())
+        print_json({**summary, "logged_mean": mean, "rules": rows, "differences": pairs})
     else:
-        _show(new_console(), log, policy_specs, results)
+        console = new_console()
+        _show(console, log, policy_specs, results)
+        _show_differences(console, differences)
 
 
 def _policy(spec: str) -> Policy:
@@ -117,8 +128,9 @@ def _fixed_chances(text: str) -> dict[str, float]:
 
 
 def _as_dict(spec: str, result: Evaluation) -> dict[str, object]:
-    estimates = {name: getattr(result, name)._asdict() for name in ("estimate", *ESTIMATORS)}
-    return {"rule": spec, **result._asdict(), **estimates}
+    names = "estimate", *ESTIMATORS, "over_logger"
+    fields = {key: value for key, value in result._asdict().items() if key != "over_other"}
+    return {"rule": spec, **fields, **{name: getattr(result, name)._asdict() for name in names}}
 
 
 def _show(console: Console, log: Log, names: Sequence[str], results: Sequence[Evaluation]) -> None:
@@ -136,6 +148,10 @@ def _show(console: Console, log: Log, names: Sequence[str], results: Sequence[Ev
         if result.decisions is not None:
             span = f"learning from scratch over its first {result.decisions:,} decisions"
         console.print(f"\n{name}, {span}, would earn {_interval(result.estimate)} each.")
+        console.print(f"Its gain over the logger is {_interval(result.over_logger, '+')}.")
+        if result.left_out:
+            columns = printable(", ".join(map(str, result.left_out)))
+            console.print(f"It was not shown these columns, which tell the reward: {columns}.")
         table = new_table("estimate", "mean (95% interval)", "rows", "")
         for estimator in ESTIMATORS:
             estimate, mark = getattr(result, estimator), "quote this" * (estimator == result.quoted)
@@ -146,7 +162,17 @@ def _show(console: Console, log: Log, names: Sequence[str], results: Sequence[Ev
         console.print(f"Effective sample size: {result.effective_rows:,.0f}")
 
 
-def _interval(estimate: Estimate) -> str:
+def _show_differences(console: Console, differences: Sequence[tuple[str, str, Estimate]]) -> None:
+    known = [row for row in differences if row[2].mean is not None]
+    if known:
+        table = new_table("first", "second", "first less second (95% interval)")
+        for first, second, difference in known:
+            table.add_row(printable(first), printable(second), _interval(difference, "+"))
+        console.print("\nOn the same rows:")
+        console.print(table)
+
+
+def _interval(estimate: Estimate, sign: str = "") -> str:
     """With as many digits as tell the interval's ends apart."""
     mean, low, high, _ = estimate
     if mean is None:
@@ -154,4 +180,4 @@ def _interval(estimate: Estimate) -> str:
     digits = 3
     while digits < 15 and 0 < high - low < abs(mean) * 10 ** (2 - digits):
         digits += 1
-    return f"{mean:.{digits}g} ({low:.{digits}g} to {high:.{digits}g})"
+    return f"{mean:{sign}.{digits}g} ({low:{sign}.{digits}g} to {high:{sign}.{digits}g})"
