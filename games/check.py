@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import random
 from collections.abc import Callable, Hashable
 from time import perf_counter
@@ -13,13 +14,15 @@ from bandit_core.support import checks
 from bandit_core.support.checks import shown
 
 from .adapters.contract import check_hashable, checked_player, checked_rewards, checked_step
+from .adapters.hidden_chance import has_own_chance
 from .adapters.kinds import as_game
 from .adapters.marking import is_compiled
 from .adapters.members import takes
 from .adapters.mutation import future_of
 from .adapters.plain import PythonGame
+from .adapters.random_start import random_start_note
 from .adapters.sampled import SampledGame
-from .check_hidden import Broken, HiddenChecker
+from .check_hidden import NO_GENERATOR, Broken, HiddenChecker
 from .contents import contents_of, is_scalar
 from .duel import Duel
 from .for_search import look_ahead
@@ -47,13 +50,15 @@ class Report(NamedTuple):
     games: int
     steps: int
     fault: Fault | None
+    note: str | None = None  # on what may be meant, but may not
 
 
 def check(game: object, games: int = 100, seed: int | None = None, seconds: float = 10.0) -> Report:
     """Play up to `games` games, starting none after `seconds`, and stop at the first fault."""
     game, seconds = as_game(game), checks.positive("seconds", seconds)
     with _as_searched(game) as searched:
-        return _check(searched, games, seed, perf_counter() + seconds)
+        report = _check(searched, games, seed, perf_counter() + seconds)
+    return report._replace(note=random_start_note(game))
 
 
 def _as_searched(game: Game) -> contextlib.AbstractContextManager[Game]:
@@ -171,7 +176,8 @@ class _Checker:
         if contents_of(state) != before:
             raise Broken("mutated state", "listing the actions changed the state")
         if contents_of(actions) != contents_of(again):
-            raise Broken("hidden randomness", "one state gave two different lists of actions")
+            advice = "draw them in step, and keep them in the state"
+            raise Broken("hidden randomness", f"one state gave two lists of actions: {advice}")
         if not self.game.samples_actions:
             _passes("unhashable action", check_hashable, tuple(actions), "an action")
         if len(set(map(self.game.move_name, actions))) < len(actions):
@@ -199,7 +205,9 @@ class _Checker:
         self._check_kind(following)
         first, again = contents_of((following, rewards)), self._sample(state, action, seed)
         if contents_of(again) != first:
-            raise Broken("hidden randomness", "the same step went two ways: draw only from rng")
+            if not self._has_own_chance(state, lambda: self._sample(state, action, seed)):
+                raise Broken("hidden randomness", f"the same step went two ways, {NO_GENERATOR}")
+            again = following, rewards
         if isinstance(self.game, PythonGame):
             self._check_members(self.game, state, action, (following, rewards), again[0])
         is_shared = min(rewards) >= 0 and abs(sum(rewards) - 1) < 1e-6
@@ -252,7 +260,12 @@ class _Checker:
                 raise Broken("keys collide", f"{pair} count as equal, but play differently")
 
     def _futures_differ(self, state: AnyState, other: AnyState) -> bool:
-        return future_of(self.game, state, self.steps) != future_of(self.game, other, self.steps)
+        own = functools.partial(future_of, self.game, state, self.steps)
+        differs = own() != future_of(self.game, other, self.steps)
+        return differs and not self._has_own_chance(state, own)
+
+    def _has_own_chance(self, state: AnyState, work: Callable[[], object]) -> bool:
+        return self.is_plain and has_own_chance(self.rules, state, work)
 
 
 def _passes(kind: str, test: Callable[..., _Checked], *arguments: object) -> _Checked:

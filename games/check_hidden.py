@@ -3,10 +3,12 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 
 from bandit_core.support.checks import shown
 
+from .adapters.hidden_chance import has_own_chance
 from .adapters.plain import PythonGame
 from .contents import contents_of
 from .game import AnyState
@@ -14,6 +16,7 @@ from .game import AnyState
 _MOST_STATES, _MOST_PAIRS = 100_000, 20
 _LINES, _SAMPLES, _LINE_STEPS = 2, 100, 20  # from each state of a pair, and for each line
 _DEVIATIONS = 5.5  # which sound games pass in all but one check of a thousand, at the most
+NO_GENERATOR = "and not by a generator: draw from rng, and keep all else in the state"
 _ENOUGH_TRIALS = 100  # to say that resample changes nothing
 
 
@@ -30,9 +33,14 @@ class HiddenChecker:
 
     def check_start(self, state: AnyState, seed: int) -> None:
         """`state` is the start that was dealt with `seed`."""
-        if contents_of(self._game.dealt_state(self._game.new_rng(seed))) != contents_of(state):
-            advice = "deal from the rng of initial_state(self, rng), or in a step"
-            raise Broken("hidden randomness", f"the game began in two ways: {advice}")
+        self._check_repeats(
+            "initial_state", state, lambda: self._game.dealt_state(self._game.new_rng(seed))
+        )
+
+    def _check_repeats(self, member: str, state: AnyState, again: Callable[[], AnyState]) -> None:
+        is_same = contents_of(again()) == contents_of(state)
+        if not (is_same or has_own_chance(self._game.rules, state, again)):
+            raise Broken("hidden randomness", f"{member} went two ways, {NO_GENERATOR}")
 
     def check(self, state: AnyState) -> None:
         """Check an unfinished state, as each player knows it."""
@@ -50,8 +58,7 @@ class HiddenChecker:
                     f"player {player} knows {shown(known)}, but {shown(found)} after resample: "
                     "one of the two members has more than the player knows, or less",
                 )
-            if contents_of(self._resample(state, player, seed)) != contents_of(sample):
-                raise Broken("hidden randomness", "resample went two ways: draw only from rng")
+            self._check_repeats("resample", sample, partial(self._resample, state, player, seed))
             self._trials += 1
             self._changes += contents_of(sample) != before
             self._check_members(state, sample, player, player == mover)

@@ -2,6 +2,7 @@
 
 import contextlib
 import enum
+import random
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Set
 from types import (
@@ -63,6 +64,8 @@ class _Reader:
 def _parts(value: object, contents: Callable[[object], Hashable]) -> Hashable:
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()
+    if isinstance(value, random.Random):  # as with NumPy's, where it has got to does not count
+        return "a generator"
     if isinstance(value, Set | Mapping):
         return frozenset(map(contents, value.items() if isinstance(value, Mapping) else value))
     if isinstance(value, tuple | list | deque):

@@ -97,6 +97,9 @@ class Game(Compilable, Generic[State]):
     has_action_weights: ClassVar[bool] = False
     lists_outcomes: ClassVar[bool] = False
     has_own_playout: ClassVar[bool] = False
+    has_informed_playout: ClassVar[bool] = False
+    #: Whether its `playout` is known to be uniform, so that the search's own can take its place.
+    plays_at_random: ClassVar[bool] = True
     #: Whether it is a `Duel`, and so has that class's methods.
     is_duel: ClassVar[bool] = False
     #: Whether it is one of the toolkit's own, whose indices the search need not check.
@@ -113,6 +116,10 @@ class Game(Compilable, Generic[State]):
         cls.is_trusted = is_ours(cls)
         if {"playout", "informed_playout"} & set(vars(cls)) and "has_own_playout" not in vars(cls):
             cls.has_own_playout = True
+        if "informed_playout" in vars(cls):
+            cls.has_informed_playout = True
+        if "playout" in vars(cls) and not cls.is_trusted:
+            cls.plays_at_random = False
         if cls.name == Game.name and not cls.is_trusted:
             cls.name = cls.__name__
 

@@ -1,10 +1,12 @@
 """One game as it is played for real, with its chance events and its totals."""
 
 from collections.abc import Hashable
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from bandit_core.support import checks
 
+from .adapters.generators import seeder_for
 from .game import AnyAction, Game, Rewards
 
 LONGEST_GAME = 1000  # moves, unless the user says otherwise
@@ -21,12 +23,18 @@ class RandomStep(NamedTuple):
 
 
 class Match:
-    """Steps are not checked, and reuse the state's arrays. The seed decides the chance events."""
+    """Steps are not checked, and reuse the state's arrays. The seed decides the chance events: in
+    one that `is_stored`, even those that a game draws from `random` or from its own generators.
+    """
 
-    def __init__(self, game: Game, seed: int, most_moves: int = LONGEST_GAME) -> None:
+    def __init__(
+        self, game: Game, seed: int, most_moves: int = LONGEST_GAME, is_stored: bool = False
+    ) -> None:
         self.game, self.most_moves = game, min(most_moves, game.horizon or most_moves)
         self._rng = game.new_rng(seed) if game.has_chance else _UNUSED_RNG
-        self.state = game.copy(game.dealt_state(self._rng), most_moves)
+        self._seed, self._seeded = seed << 32, seeder_for(game) if is_stored else nullcontext
+        with self._seeded(self._seed):
+            self.state = game.copy(game.dealt_state(self._rng), most_moves)
         self.moves: list[str] = []
         self.totals: Rewards = (0.0,) * game.players
 
@@ -37,7 +45,8 @@ class Match:
         return len(self.moves) >= self.most_moves
 
     def advance(self, action: AnyAction) -> None:
-        self.state, rewards = self.game.advance(self.state, action, self._rng)
+        with self._seeded(self._seed + len(self.moves) + 1):
+            self.state, rewards = self.game.advance(self.state, action, self._rng)
         self.totals = with_rewards(self.game, self.totals, rewards, len(self.moves))
         self.moves.append("".join(self.game.move_name(action).split()))
 

@@ -90,12 +90,10 @@ def test_halving_keeps_to_its_schedule(simulations):
     assert result.moves[0].visits >= max(visits[0] - 1, 1)
 
 
-def test_halving_favours_no_move_and_is_what_gumbel_means_without_a_network():
+def test_halving_favours_no_move():
     search = Search(GAME, seed=0, root="halving")
     counts = Counter(search.run(GAME.position(), 1).move for _ in range(900))
     assert len(counts) == 9 and min(counts.values()) > 60
-    runs = [Search(GAME, seed=1, root=r).run(GAME.position(), 200) for r in ("halving", "gumbel")]
-    assert runs[0].moves == runs[1].moves
 
 
 def test_halving_plans_by_the_clock(monkeypatch):

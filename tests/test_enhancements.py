@@ -15,16 +15,14 @@ from uct import AlphaBeta, Search
 FOUR = ConnectFour()
 EVERYTHING = {
     "solver": True,
-    "exact": 1,
     "transpositions": True,
     "rave": 100,
-    "priors": 1,
     "first_play": 0.8,
     "informed": True,
-    "prune": True,
     "reuse": True,
     "reclaim": True,
 }
+OFFERED = {"connect-four": {"exact": 1, "prune": True}, "go": {"priors": 1, "prune": True}}
 
 
 def random_position(game, rng, moves):
@@ -93,14 +91,15 @@ def test_it_wins_as_fast_and_loses_as_slowly_as_alpha_beta():
     "rule", [GaussianThompson, EpsilonGreedy, pytest.param(NeuralLinear, marks=pytest.mark.slow)]
 )
 def test_every_kind_of_rule_works_with_everything_on(rule):
-    search = Search(Nim(), rule(), seed=0, memory_mb=8, **EVERYTHING)
+    every = EVERYTHING | {"first_play": None if rule.takes_context else 0.8}
+    search = Search(Nim(), rule(), seed=0, memory_mb=8, **every)
     result = search.run(Nim().position(), 100_000)
     assert (result.action, result.proven, result.value) == (2, True, 1)
 
 
 def test_the_solver_knows_results_between_win_and_loss_and_moving_twice():
     assert Search(Trap(0.6, 10), solver=True).run(Trap().position(), 1000)[1:4] == (1, 1, True)
-    with pytest.raises(ValueError, match="two players"):
+    with pytest.raises(ValueError, match="Duel that has solve"):
         Search(Harvest(), solver=True, exact=1)
 
 
@@ -159,7 +158,8 @@ def test_recurring_states_make_no_cycle():
 @pytest.mark.parametrize("game", [FOUR, Go(3, 2)], ids=str)
 @given(rng=st.randoms(use_true_random=False), memory_mb=st.sampled_from([0.2, 4]))
 def test_whole_games_with_everything_on(game, rng, memory_mb):
-    search, state = Search(game, seed=0, memory_mb=memory_mb, **EVERYTHING), game.position()
+    every = EVERYTHING | OFFERED.get(game.name, {})
+    search, state = Search(game, seed=0, memory_mb=memory_mb, **every), game.position()
     for _ in range(30):
         if not game.moves(state):
             break

@@ -15,7 +15,7 @@ from bandit_core.experiments import make_environment
 from games import ConnectFour
 from games.adapters.gym_copies import CopiedEnvironment
 from games.adapters.gym_table import trusted_table
-from games.adapters.hidden_chance import WatchedGenerator
+from games.adapters.sources import CountedGenerator, draw_count
 from games.contents import contents_of, is_immutable
 from games.diagram import diagram
 from uct import make_agent
@@ -135,10 +135,9 @@ class NamelessDice(Walk):
 @pytest.mark.parametrize("kind", [Walk, FarDice, NamelessDice])
 def test_only_a_step_that_cannot_draw_is_certain(kind, more):
     copies = CopiedEnvironment(kind(**more), 1)
-    rng = WatchedGenerator(np.random.PCG64(0))
-    rng.uses = uses = [False]
+    rng, before = CountedGenerator(np.random.PCG64(0)), draw_count()[0]
     copies.step(copies.start, 0, rng)
-    assert uses == [kind is not Walk]
+    assert (draw_count()[0] > before) == (kind is not Walk)
 
 
 @pytest.mark.parametrize(

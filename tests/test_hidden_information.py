@@ -1,5 +1,6 @@
 """Information-set search, simultaneous moves, and the checks on such games."""
 
+import itertools
 import random
 from pathlib import Path
 
@@ -190,8 +191,10 @@ class _ShowsCoin(Guess):
 
 
 class _DealsUnseen(Guess):
+    deals = itertools.count()
+
     def initial_state(self):
-        return random.randrange(2), False
+        return next(self.deals) % 2, False
 
 
 class _HidesNothing(_KnowsCoin, _KeepsCoin):

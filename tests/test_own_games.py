@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 import tracemalloc
 from dataclasses import dataclass
 from pathlib import Path
@@ -316,7 +317,7 @@ def mutating(state, action, rng):
     [
         ({"initial_state": Counter, "actions": lambda s: ["on"], "step": mutating}, "mutated", 1),
         ({"actions": lambda state: ["on"]}, "no end", 10_000),
-        ({"step": lambda s, a, rng: (s + 1, [np.random.random() * (s == 2)])}, "hidden", 3),
+        ({"step": lambda s, a, rng: (s + 1, [time.perf_counter() * (s == 2)])}, "hidden", 3),
         ({"step": lambda s, a, rng: (s + 1, [0] * (1 + (s == 3)))}, "wrong rewards", 4),
         ({"player": lambda state: state // 4}, "wrong player", 4),
         ({"key": lambda state: [state] if state else 0}, "unhashable", 1),

@@ -24,6 +24,7 @@ _log = logging.getLogger(__name__)
 _loaded: dict[Hashable, tuple[Any, Fingerprint]] = {}
 _compiled_from: list[Fingerprint] = []  # since the compiler last forgot its functions
 _blocks_when_collected = 0
+_NUMBAS_GENERATORS = b"numba_get_py_random_state", b"numba_get_np_random_state"  # as symbols
 
 
 def kernel(function: Function, *examples: object) -> Function:
@@ -98,6 +99,11 @@ def _load_or_compile(
         _log.info("compiling %s", function.__name__)
         bits = max(bits_for(type(example)) for example in examples)
         code, has_addresses = _compile(function, signature, bits, source)
+        if any(name in code for name in _NUMBAS_GENERATORS):
+            raise ValueError(
+                "compiled code draws from random or np.random, where no search can see it and no "
+                "seed applies: draw from rng, with below(rng, n) or uniform(rng)"
+            )
         if source.is_complete and not has_addresses:
             cache.write(name, code)
     return compiler.load_kernel(code, function.__name__), source

@@ -9,17 +9,31 @@ from .marking import compiled, is_compiled
 from .plain import PythonGame
 from .sampling import SamplingAdapter
 
-__all__ = ["Adapter", "Draws", "PythonGame", "adapter_for", "as_game", "compiled", "is_compiled"]
+__all__ = [
+    "Adapter",
+    "Draws",
+    "PythonGame",
+    "adapter_for",
+    "as_game",
+    "compiled",
+    "is_compiled",
+    "may_probe",
+]
 
 
-def adapter_for(game: Game, memory_bytes: int) -> Adapter:
+def may_probe(game: Game) -> bool:
+    """Whether trial games are cheap. Steps may be costly where `evaluate` spares the playouts."""
+    return is_compiled(game) or not hasattr(getattr(game, "users_rules", None), "evaluate")
+
+
+def adapter_for(game: Game, memory_bytes: int, has_evaluator: bool = False) -> Adapter:
     """The adapter for one search, which may take `memory_bytes` in all."""
     if isinstance(game, PythonGame) and is_compiled(game):
         from .translated.adapter import TranslatedAdapter  # here, as the translator is large
 
         return TranslatedAdapter(game, memory_bytes)
     if isinstance(game, PythonGame):
-        if game.has_hidden_information:
-            return HiddenAdapter(game, memory_bytes)
-        return (SamplingAdapter if game.samples_actions else PlainAdapter)(game, memory_bytes)
+        kind = SamplingAdapter if game.samples_actions else PlainAdapter
+        kind = HiddenAdapter if game.has_hidden_information else kind
+        return kind(game, memory_bytes, may_probe(game) and not has_evaluator)
     return Adapter(game, memory_bytes)

@@ -1,7 +1,8 @@
 """The adapter of a game that is compiled already."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bandit_core.compiled import Compilable
 from bandit_core.compiled.memory import widen
@@ -28,6 +29,15 @@ class Draws(Compilable):
         state = game.advance(state, action, rng)[0]
         rng[0] = now
         return state
+
+
+class KeptStep(NamedTuple):
+    """A step that a tree takes to be certain. States are known by their keys."""
+
+    state: int
+    action: int
+    following: int  # 0 if the game is over
+    rewards: list[float]
 
 
 class Adapter:
@@ -72,6 +82,9 @@ class Adapter:
     def review(self) -> None:
         """Between simulations: raise an error if no result may be given from them."""
 
+    def retake(self, steps: Iterable[KeptStep], is_proof: bool, simulations: int) -> None:
+        """After a run: raise `HiddenChance` if one of `steps` goes another way when taken again."""
+
     def check_proof(self, line: Sequence[int]) -> None:
         """Raise an error if the line of a proof, from the root, cannot be trusted."""
 
@@ -81,6 +94,10 @@ class Adapter:
     def root_actions(self, actions: list[int]) -> list[AnyAction]:
         """Actions at the root, as the caller knows them."""
         return actions
+
+    def listed_at_root(self) -> Sequence[AnyAction]:
+        """All of the root's actions, if the adapter has kept them."""
+        return ()
 
     def own_actions(self, line: Sequence[int]) -> list[AnyAction]:
         """A line of actions from the root, as the caller knows them."""

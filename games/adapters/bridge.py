@@ -57,7 +57,7 @@ class PlacesGame(Game[State]):
 
     def __post_init__(self) -> None:
         names = "horizon", "return_range", "has_action_weights", "lists_outcomes", "has_own_playout"
-        kinds = "has_hidden_information", "samples_actions", "constant_sum"
+        kinds = "has_hidden_information", "samples_actions", "constant_sum", "plays_at_random"
         self._set(**{name: getattr(self.facts, name) for name in (*names, *kinds)})
 
     def resample(self, state: State, rng: Random) -> State:

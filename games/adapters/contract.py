@@ -13,6 +13,16 @@ from ..game import MOST_ACTIONS, AnyAction, AnyState, Rewards
 SEQUENCES = frozenset({list, tuple, range})
 
 
+class MovesAtOnce(ValueError):
+    """A game that was taken for one of single moves has several movers in some state."""
+
+    def __str__(self) -> str:
+        return (
+            "player() gives several players, who move at once: "
+            "write actions(self, state, player), with no default"
+        )
+
+
 def checked_player(player: object, players: int) -> int:
     if player not in range(players):
         raise ValueError(f"player() must be from 0 to {players - 1}, not {shown(player)}")

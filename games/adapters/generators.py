@@ -3,26 +3,28 @@
 import contextlib
 import enum
 import math
-import pickle
 import random
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 
 import numpy as np
 
-from bandit_core.compiled.origin import is_library
+from bandit_core.compiled.origin import is_library, is_ours
 
 from ..contents import fields_of, is_scalar
-from ..game import AnyRandom, AnyRules, AnyState, Game
-from .hidden_chance import SOURCES
+from ..game import AnyRules, AnyState, Game
 from .marking import is_compiled
+from .parts import held_by
 from .plain import PythonGame
+from .readings import Reading
+from .sources import generators_among, own_bits, reading_of, reseeded, set_state, state_of
 
 #: A game's tables may be huge, and the search for its generators must still be brief.
 MOST_PARTS = 50_000
 _CONTAINERS = (list, tuple, deque, dict)
+_HAVE_BITS = (np.random.Generator, np.random.RandomState)
 _Link = tuple[AnyState, AnyState, AnyState]
 
 
@@ -56,7 +58,7 @@ def links_from(roots: Iterable[AnyState], most_parts: float = math.inf) -> Itera
 
 
 class Generators:
-    """Python's and NumPy's global generators, and those of a game, its classes and its modules."""
+    """Python's and NumPy's global generators, and those that a game's code can name."""
 
     def __init__(self, rules: AnyRules) -> None:
         classes = type(rules).__mro__[:-1]
@@ -67,27 +69,36 @@ class Generators:
             *(part for _, _, part in links_from([rules], MOST_PARTS)),
         ]
         held += [value for owner in (*classes, *modules) for value in list(vars(owner).values())]
-        owners = (getattr(each, "__self__", None) if callable(each) else each for each in held)
-        self._sources = {
-            id(each): each
-            for each in owners
-            if isinstance(each, SOURCES) and not isinstance(each, random.SystemRandom)
-        }
+        held += Reading(rules).parts
+        held = [getattr(each, "__self__", None) if callable(each) else each for each in held]
+        held += held_by([each for each in held if isinstance(each, _HAVE_BITS)])
+        self._sources = {id(each): each for each in generators_among(held)}
         self._reached: dict[int, AnyState] = {}
 
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[None]:
         """Undo the draws of this block. The next such block goes on from where this one ended."""
-        before = {key: _state_of(source) for key, source in self._sources.items()}
+        before = {key: (state_of(each), reading_of(each)) for key, each in self._sources.items()}
         try:
             for key, state in self._reached.items():
-                _set_state(self._sources[key], state)
+                set_state(self._sources[key], state)
             yield
         finally:
             for key, source in self._sources.items():
-                if pickle.dumps(state := _state_of(source)) != pickle.dumps(before[key]):
-                    self._reached[key] = state
-                    _set_state(source, before[key])
+                if reading_of(source) != before[key][1]:
+                    self._reached[key] = state_of(source)
+                    set_state(source, before[key][0])
+
+    def seeded(self, seed: int) -> contextlib.AbstractContextManager[None]:
+        """In this block, `seed` decides their draws. After it, they are as they were."""
+        return reseeded(list(self._sources.values()), own_bits(seed))
+
+
+def seeder_for(game: Game) -> Callable[[int], contextlib.AbstractContextManager[None]]:
+    """For a real game's steps, which must go the same way when a stored game is played again."""
+    if isinstance(game, PythonGame) and not is_ours(game.users_rules):
+        return Generators(game.users_rules).seeded
+    return lambda seed: contextlib.nullcontext()
 
 
 def leaving_generators(game: Game) -> contextlib.AbstractContextManager[None]:
@@ -95,16 +106,3 @@ def leaving_generators(game: Game) -> contextlib.AbstractContextManager[None]:
     if isinstance(game, PythonGame) and is_compiled(game):
         return Generators(game.users_rules).borrowed()
     return contextlib.nullcontext()
-
-
-def _state_of(source: AnyRandom) -> AnyState:
-    if hasattr(source, "bit_generator"):
-        return source.bit_generator.state
-    return source.getstate() if hasattr(source, "getstate") else source.get_state(legacy=False)
-
-
-def _set_state(source: AnyRandom, state: AnyState) -> None:
-    if hasattr(source, "bit_generator"):
-        source.bit_generator.state = state
-    else:
-        (source.setstate if hasattr(source, "setstate") else source.set_state)(state)

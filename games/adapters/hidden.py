@@ -14,7 +14,7 @@ from bandit_core.support.checks import shown
 from ..contents import contents_of, is_immutable
 from ..game import MOST_ACTIONS, AnyAction, AnyState
 from .bridge import PASSING, PLACE_SHIFT, Bridge
-from .host import BYTES_AN_ENTRY, WEIGHED_ONE_IN, PlainAdapter, size_of
+from .host import PlainAdapter
 from .plain import PythonGame
 
 
@@ -62,9 +62,9 @@ class _Numbers(dict[AnyAction, int]):
 class HiddenAdapter(PlainAdapter):
     """Information states and actions are numbered as they turn up, so two are never confused."""
 
-    def __init__(self, game: PythonGame, memory_bytes: int) -> None:
-        super().__init__(game, memory_bytes)
-        self._hides_chance = True  # no step is taken to be certain, so there is nothing to watch
+    def __init__(self, game: PythonGame, memory_bytes: int, may_probe: bool) -> None:
+        super().__init__(game, memory_bytes, may_probe)
+        self._detector.trusts_nothing = True  # so there is nothing to watch
         self._own_calls = self._resample, self._information  # kept, so that their addresses hold
         ids = np.empty(self.game.max_actions, np.int64)
         self._ids = ids.data
@@ -82,7 +82,12 @@ class HiddenAdapter(PlainAdapter):
 
     def _resample(self, place: int, player: int) -> int:
         state = self._entries[place][0]
-        state = self._rules.resample(self._copy(state) if self._copy else state, player, self._rng)
+        state = self._copy(state) if self._copy else state
+        if self._detector.reseeds:  # it may shuffle with the state's own generator
+            with self._detector.reseeded(state):
+                state = self._rules.resample(state, player, self._rng)
+        else:
+            state = self._rules.resample(state, player, self._rng)
         actions, number = self._describe(state)
         self._entries[PASSING] = state, actions
         return number
@@ -94,8 +99,7 @@ class HiddenAdapter(PlainAdapter):
         for number, action in enumerate(actions):
             ids[number] = numbers[action]
         key = self._game.information_of(state, player)
-        if (found := known.get(key, 0)) or self._room < 0:
+        if (found := known.get(key, 0)) or self._room.left < 0:
             return found
-        if len(known) % WEIGHED_ONE_IN == 0:
-            self._room -= WEIGHED_ONE_IN * (BYTES_AN_ENTRY + size_of(key))
+        self._room.keep(key)
         return known.setdefault(key, len(known) + 1)

@@ -1,70 +1,129 @@
-"""Whether a plain game takes chance from anywhere but the `rng` that it is given.
+"""The one detector of chance: whether a step in the interpreter has drawn at random.
 
 A step that has drawn nothing is certain, so the search need not repeat it, and can prove things
-through it. That holds only while every other random source is seen to be left alone.
+through it. Uses of `rng` and of the system's entropy are counted at each step. The states of all
+other generators are compared between slices of a run, and at each step once they have moved.
 """
 
-import functools
-import pickle
 import random
-import sys
-from collections.abc import Iterator
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from time import perf_counter
+from types import CodeType
 
 import numpy as np
 
+from ..game import AnyAction, AnyRandom, AnyRules, AnyState
+from .parts import new_parts, of_the_game
+from .sources import (
+    CountedGenerator,
+    counting_entropy,
+    draw_count,
+    generators_among,
+    live_generators,
+    own_bits,
+    reading_of,
+    reseed,
+    reseeded,
+)
+
 SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
-# Code that uses these can draw without changing anything that could be watched.
-_UNSEEN = frozenset({"default_rng", "Random", "RandomState", "SystemRandom", "secrets", "urandom"})
-_DEEPEST = 3
+_MOST_RESTARTS, _MOST_SUSPECTS = 3, 8
+_SHARE_OF_TIME = 0.02  # for comparing generators, of which a program may have thousands
 
 
 class HiddenChance(Exception):
-    """A run has taken steps to be certain that were not. It has to be made again."""
+    """A run may have taken steps to be certain that were not. It has to be made again."""
 
 
-class WatchedGenerator(np.random.Generator):
-    """Notes in `uses` that it has been used, which is quicker than comparing its state."""
+class Detector:
+    """Takes a plain game's steps for one search, in runs within `counting_entropy`."""
 
-    uses: list[bool]
+    def __init__(self, rules: AnyRules) -> None:
+        self._rules = rules
+        #: Whether no step is taken to be certain, and whether states hold generators.
+        self.trusts_nothing = self.reseeds = False
+        # They have moved, but perhaps only in `evaluate`, a playout or another thread.
+        self._suspects: list[AnyRandom] = []
+        self._restarts = 0
 
-    def __getattribute__(self, name: str) -> object:
-        super().__getattribute__("uses")[0] = True
-        return super().__getattribute__(name)
+    def start(self, seed: int) -> None:
+        bits = own_bits(seed)
+        self.rng, self._counted_rng = np.random.Generator(bits), CountedGenerator(bits)
+        self._draws, self._next_review = draw_count(), 0.0
+        self._readings: dict[int, object] | None = None
+
+    def step(self, state: AnyState, action: AnyAction) -> tuple[AnyState, bool]:
+        """What the game's `step` gives, and whether that was by chance. `state` may change."""
+        if self.trusts_nothing:
+            return self.unforeseen_step(state, action), True
+        if self._readings is None:  # only now, since compiling makes generators too
+            self._readings = _readings()
+        draws, before = self._draws[0], self._suspects and list(map(reading_of, self._suspects))
+        stepped = self._rules.step(state, action, self._counted_rng)
+        if before and before != list(map(reading_of, self._suspects)):
+            self.trusts_nothing = True
+        return stepped, self.trusts_nothing or self._draws[0] != draws
+
+    def unforeseen_step(self, state: AnyState, action: AnyAction) -> AnyState:
+        if not self.reseeds:
+            return self._rules.step(state, action, self.rng)
+        with reseeded(held := self._held(state, set()), self.rng.bit_generator):
+            stepped = self._rules.step(state, action, self.rng)
+        # What a state's generator is set to never counts, and must not keep equal states apart.
+        for source in self._held(stepped, set(map(id, held))):
+            reseed(source, 0)
+        return stepped
+
+    def reseeded(self, state: AnyState) -> AbstractContextManager[None]:
+        """The generators in `state` draw afresh. They may be the real game's, so it is undone."""
+        return reseeded(self._held(state, set()), self.rng.bit_generator)
+
+    def finds_generator(self, parts: list[object]) -> bool:
+        """Whether these parts of states are the first to hold one."""
+        if self.reseeds or not generators_among(parts):
+            return False
+        self.trusts_nothing = self.reseeds = True
+        return True
+
+    def review(self, is_last: bool) -> None:
+        """Raise `HiddenChance` if a generator has been used that no step was watched for."""
+        began = perf_counter()
+        if self.trusts_nothing or not self._readings or (began < self._next_review and not is_last):
+            return
+        watched = set(map(id, self._suspects))
+        others = (each for each in live_generators() if id(each) not in watched)
+        if moved := [each for each in others if reading_of(each) != self._readings.get(id(each))]:
+            self._suspects, self._restarts = self._suspects + moved, self._restarts + 1
+            if self._restarts == _MOST_RESTARTS or len(self._suspects) > _MOST_SUSPECTS:
+                self.trusts_nothing, self._suspects = True, []
+            raise HiddenChance
+        self._next_review = began + (perf_counter() - began) / _SHARE_OF_TIME
+
+    def _held(self, state: AnyState, others: set[int]) -> list[AnyRandom]:
+        return generators_among(new_parts([state], of_the_game(self._rules) | others))
 
 
-class Watch:
-    """The states of the global random sources, and of those that `rules` and `state` hold."""
-
-    def __init__(self, rules: object, state: object) -> None:
-        self._owners = rules, state, *_modules_of(type(rules))
-        self._before = self._states()
-
-    def has_changed(self) -> bool:
-        return self._states() != self._before
-
-    def _states(self) -> list[object]:
-        sources = [source for owner in self._owners for source in _sources_in(owner, _DEEPEST)]
-        return [random.getstate(), _global_numpy_state(), *map(_state_of, sources)]
+def draws_at_random(work: Callable[[AnyRandom], object], seed: int = 0) -> bool:
+    """Whether `work(rng)` draws from any source."""
+    rng, before, draws = CountedGenerator(own_bits(seed)), _readings(), draw_count()
+    with counting_entropy:
+        count = draws[0]
+        work(rng)
+    return draws[0] != count or not _readings().items() <= before.items()
 
 
-@functools.cache
-def may_draw_unseen(cls: type) -> bool:
-    """Whether `step`, or a method or function that it names, makes a random source of its own."""
-    waiting, seen = ["step", "actions"], set[str]()
-    namespaces = [vars(base) for base in cls.__mro__] + [vars(each) for each in _modules_of(cls)]
-    namespaces += [
-        vars(member)
-        for module in _modules_of(cls)
-        for member in vars(module).values()
-        if isinstance(member, type) and member.__module__ == module.__name__
-    ]
-    while waiting:
-        seen.add(name := waiting.pop())
-        for function in (namespace.get(name) for namespace in namespaces):
-            if isinstance(function := getattr(function, "__func__", function), FunctionType):
-                waiting += set(names_in(function.__code__)) - seen
-    return not seen.isdisjoint(_UNSEEN)
+def holds_generator(rules: AnyRules, state: AnyState) -> bool:
+    return bool(generators_among(new_parts([state], of_the_game(rules))))
+
+
+def has_own_chance(rules: AnyRules, state: AnyState, work: Callable[[], object]) -> bool:
+    """Whether `state` holds a generator, or `work` draws from a source that it was not given."""
+    return holds_generator(rules, state) or draws_at_random(lambda rng: work())
+
+
+def _readings() -> dict[int, object]:
+    return {id(each): reading_of(each) for each in live_generators()}
 
 
 def names_in(code: CodeType) -> Iterator[str]:
@@ -72,35 +131,3 @@ def names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from names_in(constant)
-
-
-def _modules_of(cls: type) -> list[ModuleType]:
-    names = dict.fromkeys(base.__module__ for base in cls.__mro__[:-1])
-    return [sys.modules[name] for name in names if name in sys.modules]
-
-
-def _sources_in(owner: object, depth: int) -> Iterator[object]:
-    """Among its attributes, and those of its class and of the objects that it holds."""
-    is_module = isinstance(owner, ModuleType)
-    members = [*getattr(owner, "__dict__", {}).values(), *vars(type(owner)).values()]
-    for member in owner if isinstance(owner, tuple) else members:
-        source = getattr(member, "__self__", None) if callable(member) else member
-        if isinstance(source, SOURCES):
-            yield source
-        elif depth and not (is_module or callable(member) or isinstance(member, ModuleType)):
-            yield from _sources_in(member, depth - 1) if hasattr(member, "__dict__") else ()
-
-
-def _global_numpy_state() -> object:
-    _, words, *rest = np.random.get_state()
-    return np.asarray(words).tobytes(), rest
-
-
-def _state_of(source: object) -> object:
-    if isinstance(source, random.SystemRandom):
-        return object()  # it has no state, so it can never be seen to be left alone
-    if isinstance(source, random.Random):
-        return source.getstate()
-    if isinstance(source, np.random.RandomState):
-        return pickle.dumps(source.get_state())
-    return pickle.dumps(source)

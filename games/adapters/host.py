@@ -2,17 +2,17 @@
 
 import functools
 import itertools
+import math
 import operator
 import struct
-import sys
 import zlib
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ..contents import contents_of, is_immutable
 from ..game import MOST_ACTIONS, AnyAction, AnyState, Rewards
-from .base import Adapter
+from .base import Adapter, KeptStep
 from .bridge import BY_CHANCE, PASSING, PLACE_SHIFT, PLAYER_SHIFT, Bridge, Calls, KeptDraws
 from .contract import (
     SEQUENCES,
@@ -21,15 +21,16 @@ from .contract import (
     checked_rewards,
     checked_step,
 )
-from .hidden_chance import HiddenChance, Watch, WatchedGenerator, may_draw_unseen
+from .hidden_chance import Detector, HiddenChance
 from .keys import action_key, digest_of, key_of
 from .mutation import mutation_error, refuse_mutation
+from .parts import Allowance, of_the_game
 from .plain import PythonGame
 
-BYTES_AN_ENTRY, WEIGHED_ONE_IN = 200, 16
 _BYTES_AN_ACTION = 256  # of the memory cap, so that the largest node always fits
 _MOST_NAMED_ACTIONS = 2**16
-_STATES_RECHECKED = 16
+_STATES_RECHECKED, _LEAST_STRIDE = 16, 4
+_RETAKES, _RETAKES_BEYOND_BUDGET = 64, 2
 _STEPS_TO_LOOK_AHEAD = 4  # the steps of playouts that earn one step of looking for a win
 _ROOT_LOOK_AHEAD = 500
 
@@ -40,7 +41,7 @@ class PlainAdapter(Adapter):
     first_slice = 1
     draws = KeptDraws()
 
-    def __init__(self, game: PythonGame, memory_bytes: int) -> None:
+    def __init__(self, game: PythonGame, memory_bytes: int, may_probe: bool) -> None:
         self._game, self._rules, self._memory = game, game.rules, memory_bytes // 2
         self._most_actions = min(MOST_ACTIONS, self._memory // _BYTES_AN_ACTION)
         self._copy: Callable[[AnyState], AnyState] | None = getattr(self._rules, "copy", None)
@@ -50,7 +51,8 @@ class PlainAdapter(Adapter):
         self._keys, self._key_of_action = keys.data, _ActionKeys(game.move_name)
         self._discounts, self._is_probed, self._keeps_states = [1.0], False, False
         self._may_be_kept, self._root_contents = False, contents_of(None)
-        self._hides_chance = may_draw_unseen(game.rules.__class__)
+        self._detector, self._may_probe, self._retakes = Detector(game.rules), may_probe, _RETAKES
+        self._actions_of = game.lister()
         self._observation = np.empty(game.observation_size(), np.float32)
         # Kept, so that their addresses hold.
         self._calls = [getattr(self, f"_{name}") for name in Calls._fields]
@@ -70,30 +72,33 @@ class PlainAdapter(Adapter):
 
     def keep_states(self, is_wanted: bool) -> bool:
         self._may_be_kept = True
-        self._keeps_states = is_wanted and self._room > self._memory // 2
+        self._keeps_states = is_wanted and self._room.left > self._memory // 2
         if self._keeps_states and self._is_mutable and not self._copy:
             # The caller may have played on in their own state, which ours can share parts of.
             self._keeps_states = contents_of(self._root[0]) == self._root_contents
         return self._keeps_states
 
     def enter(self, state: AnyState, seed: int) -> int:
-        bits = np.random.PCG64(seed)
-        self._words = itertools.chain.from_iterable(_random_words(bits))
-        self._rng, self._watched_rng = np.random.Generator(bits), WatchedGenerator(bits)
-        self._watched_rng.uses = self._has_drawn = [False]
+        self._detector.start(seed)
+        self._rng, self._steps_taken = self._detector.rng, 0
+        self._words = itertools.chain.from_iterable(_random_words(self._rng.bit_generator))
         self._is_mutable = not (self._game.has_sound_copy or is_immutable(state))
         self._spare_steps = float(_ROOT_LOOK_AHEAD)
         if self._is_mutable and not self._is_probed:
-            refuse_mutation(self._game, state)
+            refuse_mutation(self._game, state, self._may_probe)
             self._is_probed = True
-        self._watch = None if self._hides_chance else Watch(self._rules, state)
         if not self._keeps_states:
             self._entries: list[tuple[AnyState, Sequence[AnyAction]]] = [(None, ())]
             self._known: dict[Hashable, int] = {}
-            self._room, self._key = self._memory, self._key_for(state)
+            self._following: dict[int, int] = {}  # for a place and an action: the latest outcome
+            self._key, seen = self._key_for(state), of_the_game(self._rules) | {id(self)}
+            self._room = Allowance(self._memory, seen, self._inspect)
+        self._detector.finds_generator(self._room.exempt(state))
+        self._handed_out: dict[int, Sequence[AnyAction]] = {}
         state = self._game.copy(state, 0)  # the caller may go on to change their own
         root = self._number_of(state)
-        self._root = self._entries[root >> PLACE_SHIFT]
+        self._root_place = root >> PLACE_SHIFT
+        self._root = self._entries[self._root_place]
         if self._may_be_kept and self._is_mutable and not self._copy:
             self._root_contents = contents_of(self._root[0])
         return root
@@ -104,41 +109,85 @@ class PlainAdapter(Adapter):
         return [first, *(self._number_of(self._game.copy(state, 0)) for state in states[1:])]
 
     def state_with(self, key: int) -> AnyState:
-        return self._entries[key >> PLACE_SHIFT][0] if key > 0 else None
+        if key <= 0:
+            return None
+        state, actions = self._entries[key >> PLACE_SHIFT]
+        self._handed_out[id(state)] = actions
+        return state
 
     def actions_in(self, state: AnyState, numbers: list[int]) -> list[AnyAction]:
-        actions = self._game.actions(state)
+        """Those that were searched, even if the game would now list others."""
+        actions = self._handed_out.get(id(state)) or self._game.actions(state)
         return [actions[number] for number in numbers]
 
+    def review(self) -> None:
+        self._detector.review(is_last=False)
+
+    def retake(self, steps: Iterable[KeptStep], is_proof: bool, simulations: int) -> None:
+        """This finds chance that has no generator to watch, such as a clock's or a server's.
+
+        All of a proof is taken again. More steps are paid for by simulations that took none.
+        """
+        if self._detector.trusts_nothing or self._game.has_sound_copy:
+            return
+        spare = min(simulations - self._steps_taken, _RETAKES if is_proof else self._retakes)
+        self._retakes -= 0 if is_proof else max(spare, 0)
+        count = max(spare, _RETAKES_BEYOND_BUDGET)
+        chosen = list(steps if is_proof else itertools.islice(steps, count))
+        listed = {step.state for step in chosen if is_proof}
+        again = itertools.islice(itertools.cycle(chosen), max(count, len(chosen)))
+        if not (all(map(self._lists_again, listed)) and all(map(self._gives_again, again))):
+            # A kept tree may instead be from before a change in the rules.
+            self._detector.trusts_nothing = not self._keeps_states
+            raise HiddenChance
+
     def leave(self) -> None:
+        self._room.settle()
+        self._detector.review(is_last=True)
         if self._is_mutable:
             self._recheck_states()
-        if self._watch and self._watch.has_changed():
-            self._hides_chance = True
-            raise HiddenChance
 
     def root_actions(self, actions: list[int]) -> list[AnyAction]:
         return [self._root[1][place] for place in actions]
 
+    def listed_at_root(self) -> Sequence[AnyAction]:
+        return self._root[1]
+
     def own_actions(self, line: Sequence[int]) -> list[AnyAction]:
-        """The user's actions for a line from the root, as far as another throw of the dice goes."""
-        (state, actions), found = self._root, list[AnyAction]()
-        state = self._game.copy(state, 0) if line[1:] else state
-        rng = np.random.default_rng(0) if line[1:] else None
-        for number, place in enumerate(line):
-            if number:
-                state = self._rules.step(state, found[-1], rng)[0]
-                actions = self._rules.actions(state)
-            if place >= len(actions):
+        """The user's actions for a line from the root, as far as its states have been kept."""
+        place, found = self._root_place, [self._root[1][line[0]]]
+        for action, reply in itertools.pairwise(line):
+            if not (place := self._following.get(place << PLACE_SHIFT | action, PASSING)):
                 break
-            found.append(actions[place])
+            found.append(self._entries[place][1][reply])
         return found
+
+    def _inspect(self, parts: list[object]) -> None:
+        if self._detector.finds_generator(parts):
+            raise HiddenChance
+
+    def _lists_again(self, key: int) -> bool:
+        state, actions = self._entries[key >> PLACE_SHIFT]
+        return _are_alike(self._describe(state)[0], actions)
+
+    def _gives_again(self, step: KeptStep) -> bool:
+        place = step.state >> PLACE_SHIFT
+        stepped, is_by_chance = self._stepped(place, step.action)
+        state, rewards = checked_step(stepped, self._game.players)
+        is_kept = not step.following or self._known.get(self._key_of(state)) == step.following
+        if is_by_chance or not all(map(math.isclose, rewards, step.rewards)):
+            return False
+        if not is_kept:  # it may differ only in what it has cached
+            again = self._stepped(place, step.action)[0][0]
+            is_kept = contents_of(again) == contents_of(state)
+        return is_kept and self._describe(state)[1] == step.following & (1 << PLACE_SHIFT) - 1
 
     def _recheck_states(self) -> None:
         """Catch a step that changes its state too seldom for `refuse_mutation` to have seen it."""
-        for state, actions in self._entries[1 :: len(self._entries) // _STATES_RECHECKED + 1]:
-            now = self._rules.actions(state)
-            if len(now) != len(actions) or set(now) != set(actions):
+        stride = max(len(self._entries) // _STATES_RECHECKED, _LEAST_STRIDE)
+        for state, actions in self._entries[1::stride]:
+            now = list(self._rules.actions(state))
+            if not _are_alike(now, actions) and _are_alike(now, self._rules.actions(state)):
                 raise mutation_error(self._game)
 
     def _key_for(self, root: AnyState) -> Callable[[AnyState], Hashable] | None:
@@ -149,6 +198,9 @@ class PlainAdapter(Adapter):
             return None
         return key_of if digest_of(root) else lambda state: object()
 
+    def _key_of(self, state: AnyState) -> Hashable:
+        return key_of(state) if self._key is None else self._key(state)
+
     def _number_of(self, state: AnyState) -> int:
         key = state if self._key is None else self._key(state)
         try:
@@ -158,15 +210,13 @@ class PlainAdapter(Adapter):
         if known:
             return known
         entries, (actions, number) = self._entries, self._describe(state)
-        if self._room < 0:
-            entries[PASSING] = state, self._kept(actions)
+        entry = state, self._kept(actions)
+        if self._room.left < 0 and entries[1:2]:
+            entries[PASSING] = entry
             return number
-        if len(entries) % WEIGHED_ONE_IN == 1:
-            # A library's state may hide its size, of which its key gives some idea.
-            size = max(size_of(state), 0 if key is state else 4 * size_of(key))
-            self._room -= WEIGHED_ONE_IN * (BYTES_AN_ENTRY + size + size_of(actions))
         number = self._known[key] = len(entries) << PLACE_SHIFT | number
-        entries.append((state, self._kept(actions)))
+        entries.append(entry)
+        self._room.keep(entry, key)
         return number
 
     def _kept(self, actions: Sequence[AnyAction]) -> Sequence[AnyAction]:
@@ -175,7 +225,7 @@ class PlainAdapter(Adapter):
 
     def _describe(self, state: AnyState) -> tuple[Sequence[AnyAction], int]:
         """A state's actions, and its number but for its place."""
-        actions = self._rules.actions(state)
+        actions = self._actions_of(state)
         if type(actions) not in SEQUENCES or len(actions) > self._most_actions:
             actions = list(checked_actions(actions))
             if len(actions) > self._most_actions:
@@ -199,12 +249,17 @@ class PlainAdapter(Adapter):
 
     # The calls.
 
-    def _step(self, place: int, action: int) -> int:
+    def _stepped(self, place: int, action: int) -> tuple[AnyState, bool]:
         state, actions = self._entries[place]
-        self._has_drawn[0] = self._hides_chance
-        state = self._copy(state) if self._copy else state
-        state = self._paid(self._rules.step(state, actions[action], self._watched_rng))
-        return self._number_of(state) | BY_CHANCE * self._has_drawn[0]
+        return self._detector.step(self._copy(state) if self._copy else state, actions[action])
+
+    def _step(self, place: int, action: int) -> int:
+        stepped, is_by_chance = self._stepped(place, action)
+        number = self._number_of(self._paid(stepped))
+        if self._room.left > 0:
+            self._following[place << PLACE_SHIFT | action] = number >> PLACE_SHIFT
+        self._steps_taken += 1
+        return number | BY_CHANCE * is_by_chance
 
     def _for_playout(self, place: int, unused: int) -> int:
         state, actions = self._entries[place]
@@ -213,13 +268,19 @@ class PlainAdapter(Adapter):
 
     def _step_in_playout(self, place: int, action: int) -> int:
         state, actions = self._entries[PASSING]
-        state = self._paid(self._rules.step(state, actions[action], self._rng))
-        actions, number = self._describe(state)
+        stepped, is_by_chance = self._detector.step(state, actions[action])
+        actions, number = self._describe(state := self._paid(stepped))
         self._entries[PASSING] = state, actions
         self._spare_steps += 1 / _STEPS_TO_LOOK_AHEAD
-        return number
+        return number | BY_CHANCE * is_by_chance
 
     def _playout(self, place: int, steps: int) -> int:
+        if not self._detector.reseeds:
+            return self._play_out(place, steps)
+        with self._detector.reseeded(self._entries[place][0]):
+            return self._play_out(place, steps)
+
+    def _play_out(self, place: int, steps: int) -> int:
         (state, actions), rules = self._entries[place], self._rules
         if self._game.has_own_playout and hasattr(rules, "evaluate"):
             self._pay(*checked_rewards(rules.evaluate(state), self._game.players, "evaluate()"))
@@ -240,7 +301,7 @@ class PlainAdapter(Adapter):
     ) -> list[float]:
         """Each player's reward at each step of random play."""
         paid, players, rules = list[float](), self._game.players, self._rules
-        step, actions_of, rng, extend = rules.step, rules.actions, self._rng, paid.extend
+        step, actions_of, rng, extend = rules.step, self._actions_of, self._rng, paid.extend
         count, expected = len(actions), 0
         for expected, word in zip(range(players, players * steps + 1, players), self._words):  # noqa: B007, B905
             stepped = step(state, actions[word % count], rng)
@@ -269,16 +330,14 @@ class PlainAdapter(Adapter):
         Looking costs a step for each action, so it is done only while that is a small share.
         """
         state, actions = self._entries[place]
-        if self._hides_chance or self._spare_steps < len(actions):
+        if self._detector.trusts_nothing or self._spare_steps < len(actions):
             return 0
         self._spare_steps -= len(actions)
         mover, most, count = self._game.player(state), self._game.return_range[1], 0
-        for number, action in enumerate(actions):
-            self._has_drawn[0] = False
-            after, rewards = self._game.advance(
-                self._game.copy(state, 1), action, self._watched_rng
-            )
-            if rewards[mover] >= most and not self._has_drawn[0] and self._game.is_over(after):
+        for number in range(len(actions)):
+            stepped, is_by_chance = self._stepped(place, number)
+            after, rewards = checked_step(stepped, self._game.players)
+            if rewards[mover] >= most and not is_by_chance and self._game.is_over(after):
                 self._keys[count], count = number, count + 1
         return count
 
@@ -329,12 +388,9 @@ def _random_words(bits: np.random.BitGenerator) -> Iterator[list[int]]:
         yield (bits.random_raw(1024) >> 34).tolist()
 
 
-def size_of(value: object, depth: int = 3) -> int:
-    """About the bytes that a state keeps alive, judged by the first and the last of its parts."""
-    if type(value) is int or not depth:
-        return 0
-    if hasattr(value, "__dict__"):
-        return sys.getsizeof(value) + sum(size_of(part, depth - 1) for part in vars(value).values())
-    parts = value if isinstance(value, tuple | list) else ()
-    inside = size_of(parts[0], depth - 1) + size_of(parts[-1], depth - 1) if parts else 0
-    return sys.getsizeof(value) + inside * len(parts) // 2
+def _are_alike(actions: Sequence[AnyAction], others: Sequence[AnyAction]) -> bool:
+    """In any order. Objects that are made anew for each list are compared by what they hold."""
+    if len(actions) != len(others):
+        return False
+    is_same = set(actions) == set(others)
+    return is_same or set(map(contents_of, actions)) == set(map(contents_of, others))

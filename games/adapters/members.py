@@ -1,5 +1,6 @@
 """What the signatures of a plain game's members say about its kind."""
 
+import contextlib
 import functools
 import inspect
 import random
@@ -7,7 +8,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ..game import AnyRules
+from ..game import AnyRules, AnyState
 
 _PROBING_STEPS = 200
 
@@ -22,22 +23,34 @@ def needs(rules: AnyRules, member: str, count: int) -> bool:
     return sum(_parameters(rules, member).values()) == count
 
 
-def is_simultaneous(rules: AnyRules) -> bool:
-    """Whether `actions` takes a player because several can move at once."""
+def is_simultaneous(rules: AnyRules, may_probe: bool) -> bool:
+    """Whether several players are known to move at once.
+
+    A game of single moves may have an optional `player` for its own use. So such a game counts as
+    one of single moves until several movers are met, here or at any later step.
+    """
     if needs(rules, "actions", 2):
         return True
     if not takes(rules, "actions", "player"):
         return False
-    # A game of single moves may have such an optional argument for its own use.
     rng, chooser = np.random.default_rng(0), random.Random(0)
-    state = rules.initial_state(*[rng] * takes(rules, "initial_state", "rng"))
-    for _ in range(_PROBING_STEPS):
-        if isinstance(rules.player(state), tuple | list | range):
+    state: AnyState = None
+    actions: AnyState = ()
+    for _ in range(_PROBING_STEPS if may_probe else 1):
+        if len(actions):
+            own = rules.copy(state) if hasattr(rules, "copy") else state
+            state = rules.step(own, actions[chooser.randrange(len(actions))], rng)[0]
+        else:
+            state = rules.initial_state(*[rng] * takes(rules, "initial_state", "rng"))
+        if has_several_movers(rules, state):
             return True
-        if not len(actions := rules.actions(state)):
-            break
-        own = rules.copy(state) if hasattr(rules, "copy") else state
-        state = rules.step(own, actions[chooser.randrange(len(actions))], rng)[0]
+        actions = rules.actions(state)
+    return False
+
+
+def has_several_movers(rules: AnyRules, state: AnyState) -> bool:
+    with contextlib.suppress(Exception):  # a finished game need have no player
+        return isinstance(rules.player(state), tuple | list | range)
     return False
 
 

@@ -2,13 +2,14 @@
 
 import functools
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bandit_core.compiled.origin import is_ours
 from bandit_core.support import checks
 
 from ..contents import contents_of
@@ -23,6 +24,7 @@ from ..game import (
     Rewards,
 )
 from .contract import (
+    MovesAtOnce,
     check_hashable,
     checked_actions,
     checked_outcomes,
@@ -32,9 +34,11 @@ from .contract import (
     checked_weights,
 )
 from .keys import hashes_by_value, key_of
-from .members import needs, takes
+from .members import has_several_movers, needs, takes
 
 _MOST_COMPARED = 64  # other actions, to tell whether one is seen
+_FACTS = "players", "discount", "horizon", "return_range", "constant_sum", "action_count"
+_OPTIONAL = "copy", "key", "outcomes", "evaluate", "playout", "priors", "observe", "resample"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,8 @@ class PythonGame(Game[AnyState]):
     #: Whether its `copy` is known to copy all of a state, so that no search need test that.
     has_sound_copy: ClassVar[bool] = False
     required: ClassVar[tuple[str, ...]] = ("players", "initial_state", "player", "actions", "step")
+
+    _declared: ClassVar[str]
 
     rules: AnyRules
 
@@ -59,6 +65,7 @@ class PythonGame(Game[AnyState]):
             raise ValueError("hidden information needs both information_state and resample")
         self._set(
             name=type(self.users_rules).__name__,
+            _declared=_declared_by(self.users_rules),
             has_hidden_information=has("resample"),
             players=checks.whole("players", rules.players, 1, MOST_PLAYERS),
             discount=checks.number("discount", getattr(rules, "discount", 1.0), 0, 1),
@@ -72,6 +79,7 @@ class PythonGame(Game[AnyState]):
             has_action_weights=has("priors"),
             lists_outcomes=has("outcomes"),
             has_own_playout=has("evaluate") or has("playout"),
+            plays_at_random=is_ours(self.users_rules) or not (has("evaluate") or has("playout")),
         )
 
     @property
@@ -88,13 +96,32 @@ class PythonGame(Game[AnyState]):
         return self.rules.initial_state(rng=self.new_rng(None) if rng is None else rng)
 
     def player(self, state: AnyState) -> int:
-        return checked_player(self.rules.player(state), self.players)
+        if isinstance(player := self.rules.player(state), tuple) and self._may_move_at_once:
+            raise MovesAtOnce
+        return checked_player(player, self.players)
+
+    def lister(self) -> Callable[[AnyState], Sequence[AnyAction]]:
+        """The game's `actions`. If that could be asked for one of several movers, none may be."""
+        return self._single_movers_actions if self._may_move_at_once else self.rules.actions
+
+    @functools.cached_property
+    def _may_move_at_once(self) -> bool:
+        return takes(self.rules, "actions", "player") and not is_ours(self.rules)
+
+    def _single_movers_actions(self, state: AnyState) -> Sequence[AnyAction]:
+        if has_several_movers(self.rules, state):
+            raise MovesAtOnce
+        return self.rules.actions(state)
+
+    def has_changed(self) -> bool:
+        """Whether the rules now declare other facts or members than when this was made."""
+        return self._declared != _declared_by(self.users_rules)
 
     def actions(self, state: AnyState) -> list[AnyAction]:
-        return list(checked_actions(self.rules.actions(state)))
+        return list(checked_actions(self.lister()(state)))
 
     def is_over(self, state: AnyState) -> bool:
-        return not len(checked_actions(self.rules.actions(state)))
+        return not len(checked_actions(self.lister()(state)))
 
     def advance(
         self, state: AnyState, action: AnyAction, rng: AnyRandom
@@ -209,6 +236,11 @@ class PythonGame(Game[AnyState]):
         if ";" in text:
             return [move.strip() for move in text.split(";") if move.strip()]
         return re.findall(r"(?:[(\[][^)\]]*[)\]]+|[^\s,])+", text)
+
+
+def _declared_by(rules: AnyRules) -> str:
+    facts = [getattr(rules, name, None) for name in _FACTS]
+    return repr((facts, [name for name in _OPTIONAL if hasattr(rules, name)]))
 
 
 def _without_spaces(name: str) -> str:

@@ -1,6 +1,7 @@
 """A plain game whose actions cannot be listed, but only drawn with `sample_action`."""
 
 import ast
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,9 @@ class SampledGame(PythonGame):
         if self.has_hidden_information:
             raise ValueError("a game with sample_action cannot also have an information_state")
         self._set(has_action_weights=False, lists_outcomes=False)
+
+    def lister(self) -> Callable[[AnyState], Sequence[AnyAction]]:
+        return self.actions
 
     def is_over(self, state: AnyState) -> bool:
         return bool(self.rules.is_over(state))

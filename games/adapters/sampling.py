@@ -1,6 +1,5 @@
 """The adapter of a plain game with `sample_action`. An action's number stands for one draw."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import cast
 
@@ -22,16 +21,18 @@ class _Draws(dict[int, AnyAction]):
 
 class SamplingAdapter(PlainAdapter):
     def actions_in(self, state: AnyState, numbers: list[int]) -> list[AnyAction]:
-        draws = next((draws for kept, draws in self._entries if kept is state), self._root[1])
-        return [draws[number] for number in numbers]
+        return [self._handed_out[id(state)][number] for number in numbers]
 
-    def own_actions(self, line: Sequence[int]) -> list[AnyAction]:
-        return self.root_actions(list(line[:1]))
+    def _drawn(self, state: AnyState) -> AnyAction:
+        action = self._rules.sample_action(state, self._rng)
+        if self._room.left >= 0:
+            self._room.keep(action)
+        return action
 
     def _describe(self, state: AnyState) -> tuple[Sequence[AnyAction], int]:
         if self._rules.is_over(state):
             return (), 0
-        draws = _Draws(functools.partial(self._rules.sample_action, state, self._rng))
+        draws = _Draws(lambda: self._drawn(state))
         player = checked_player(self._rules.player(state), self._game.players)
         return cast(Sequence[AnyAction], draws), player << PLAYER_SHIFT | 1
 

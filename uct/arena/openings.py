@@ -1,19 +1,19 @@
 """Random openings that lead to different positions."""
 
+import contextlib
 import math
 import random
 import statistics
 from collections.abc import Hashable
 
-import numpy as np
-
-from games import Game
-from games.game import State
+from games import Game, PythonGame
+from games.adapters.hidden_chance import draws_at_random, holds_generator
+from games.game import AnyRandom, State
 from games.match import Match
 
 _ENOUGH = 2000  # lines of play
 _LARGEST_BOOK = 10_000
-_CHANCE_TRIALS = 200
+_CHANCE_TRIALS = 100
 _MOST_MISSES = 500  # in a row, after which there are taken to be no new positions
 
 
@@ -25,7 +25,7 @@ class Book:
         self._lines: list[tuple[str, ...]] = []
         self._positions: set[Hashable] = set()
         self._misses = 0
-        if length and (game.has_hidden_information or _meets_chance(game, length)):
+        if length and _starts_by_chance(game, length):
             raise ValueError(
                 "chance or hidden moves vary this game's openings: use no opening moves"
             )
@@ -36,7 +36,8 @@ class Book:
             len(self._lines) <= min(round_number, _LARGEST_BOOK - 1) and self._misses < _MOST_MISSES
         ):
             line, state = _random_line(self._game, self._length, self._random)
-            if self._game.is_over(state) or self._game.key(state) in self._positions:
+            is_known = self._game.is_over(state) or self._game.key(state) in self._positions
+            if is_known or _draws(self._game, line):
                 self._misses += 1
             else:
                 self._lines.append(line)
@@ -53,12 +54,12 @@ def usual_length(game: Game) -> int:
     if game.players != 2 or game.has_hidden_information or game.samples_actions:
         return 0
     length = _wanted_length(game)
-    return 0 if _meets_chance(game, length) else length
+    return 0 if _starts_by_chance(game, length) else length
 
 
 def starts_by_chance(game: Game) -> bool:
     """Whether its own first moves vary its games, as a random opening would."""
-    return game.has_hidden_information or _meets_chance(game, max(_wanted_length(game), 1))
+    return _starts_by_chance(game, max(_wanted_length(game), 1))
 
 
 def _wanted_length(game: Game) -> int:
@@ -68,17 +69,26 @@ def _wanted_length(game: Game) -> int:
     return min(needed, round(statistics.mean(lengths) / 4))
 
 
-def _meets_chance(game: Game, length: int) -> bool:
-    """Whether an opening of `length` moves may draw from the random source."""
-    rng, chooser = game.new_rng(0), random.Random(0)
-    for _ in range(0 if game.is_duel else _CHANCE_TRIALS):
-        state = game.dealt_state(rng)
-        for _ in range(length):
-            if actions := game.actions(state):
-                state = game.step(state, chooser.choice(actions), rng)[0]
-    if isinstance(rng, np.random.Generator):
-        return rng.bit_generator.state != game.new_rng(0).bit_generator.state
-    return rng.item() != game.new_rng(0).item()
+def _starts_by_chance(game: Game, length: int) -> bool:
+    """By a sample, which only chooses a length: a book checks each of its lines."""
+    if game.has_hidden_information or not game.has_chance:
+        return game.has_hidden_information
+    chooser = random.Random(0)
+    return any(_draws(game, _random_line(game, length, chooser)[0]) for _ in range(_CHANCE_TRIALS))
+
+
+def _draws(game: Game, line: tuple[str, ...]) -> bool:
+    """Whether chance has a part in the position after `line`."""
+
+    def play(rng: AnyRandom) -> None:
+        with contextlib.suppress(ValueError):  # a move that chance has made illegal
+            game.position(line, rng)
+
+    if isinstance(game, PythonGame):
+        return holds_generator(game.rules, game.initial_state()) or draws_at_random(play)
+    if game.has_chance:
+        play(rng := game.new_rng(0))
+    return game.has_chance and rng.item() != game.new_rng(0).item()
 
 
 def _random_line(

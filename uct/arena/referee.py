@@ -72,7 +72,9 @@ class _Referee:
     def play(self, scheduled: ScheduledGame) -> GameRecord:
         number, opening, opening_moves = scheduled
         seats, self.sides = self.settings.seats(number), self.settings.sides(number)
-        self.match = Match(self.game, self.settings.chance_seed(number), self.settings.max_moves)
+        self.match = Match(
+            self.game, self.settings.chance_seed(number), self.settings.max_moves, is_stored=True
+        )
         self.seconds, self.is_playing_on = [0.0, 0.0], False
         self.mover = 0  # who loses by a forfeit
         for move in opening_moves:

@@ -78,7 +78,7 @@ def _check_fits(game: Game, settings: Settings, record: GameRecord) -> None:
         raise ValueError(f"it had {settings.players} players")
     if isinstance(game, Go):  # Engines may play on after two passes, and agree on dead stones.
         return
-    match = Match(game, settings.chance_seed(record.number), settings.max_moves)
+    match = Match(game, settings.chance_seed(record.number), settings.max_moves, is_stored=True)
     for number, move in enumerate(record.moves.split(), 1):
         with numbered(number, move):
             if not match.goes_on():

@@ -1,6 +1,7 @@
 """`uct check`: does a user's game or rule keep to the contract?"""
 
 import os
+import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,7 @@ from bandit_core.support import specs, user_files
 from games import TicTacToe
 from games import check as checker
 from games.adapters import is_compiled
+from games.adapters.random_start import RandomStartWarning
 
 from ..agents import make_game
 from ..search import Search
@@ -36,6 +38,7 @@ def check(
     if _names_a_rule(spec):
         raise typer.Exit(_check_rule(make_rule(spec), seed, as_json))
     game = make_game(spec)
+    warnings.simplefilter("ignore", RandomStartWarning)  # the report has it
     report, refusals = checker.Report(0, 0, None), []
     try:
         report = checker.check(game, games, seed, seconds)
@@ -57,6 +60,8 @@ def check(
         print(printable(f"Moves: {'; '.join(moves[:_MOVES_SHOWN]) or 'none'}{more}"))
     else:
         print(f"No fault in {report.games:,} games of {report.steps:,} moves in all.")
+    if report.note and not as_json:
+        print(printable(f"{report.note}."))
     raise typer.Exit(1 if report.fault or refusals else 0)
 
 

@@ -1,9 +1,12 @@
 """The moves of one game, with the position after each."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bandit_core.support import checks
 from games import Game
+from games.adapters.generators import seeder_for
 from games.game import AnyAction, AnyRandom, AnyState, Rewards, numbered
 from games.match import with_rewards
 
@@ -31,7 +34,9 @@ class History:
         self.seed = checks.some_seed(seed)
         self.moves: list[str] = []
         self.actions: list[AnyAction] = []
-        self.states = [game.dealt_state(self._rng(_DEAL)) if start is None else start]
+        self._seeded = seeder_for(game)
+        with self._chance(_DEAL) as rng:
+            self.states = [game.dealt_state(rng) if start is None else start]
         self.totals: list[Rewards] = [(0.0,) * game.players]  # in each of the states
         self.loaded = 0  # how many moves come from someone else's record, and cannot be undone
         #: What the game was resumed from, so that saving it keeps all that the file held.
@@ -62,7 +67,8 @@ class History:
         return action
 
     def take(self, action: AnyAction) -> None:
-        state, rewards = self.game.step(self.state, action, self._rng(len(self.moves)))
+        with self._chance(len(self.moves)) as rng:
+            state, rewards = self.game.step(self.state, action, rng)
         self._undone.clear()
         self.actions.append(action)
         self.states.append(state)
@@ -96,5 +102,7 @@ class History:
         self.moves += turns.moves
         return True
 
-    def _rng(self, number: int) -> AnyRandom:
-        return self.game.new_rng(self.seed << 32 | number)
+    @contextlib.contextmanager
+    def _chance(self, number: int) -> Iterator[AnyRandom]:
+        with self._seeded(seed := self.seed << 32 | number):
+            yield self.game.new_rng(seed)

@@ -66,6 +66,7 @@ def main() -> None:
     # Until the command is loaded: looking through modules for garbage takes a fifth of the start.
     gc.disable()
     warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*sgfmill")  # its docstrings
+    warnings.formatwarning = lambda message, *place, **line: f"Warning: {printable(str(message))}\n"
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -56,6 +56,8 @@ class Mast(Rollout):
             if game.is_over(state):
                 break
             weight *= game.discount
+        if game.shares_one_point and not game.is_over(state):
+            returns[0] = returns[1] = 0.5
         for move in range(length):
             average = self.averages[self.played[move, 0], self.played[move, 1]]
             average[_COUNT] = min(average[_COUNT] + 1, _MEMORY)

@@ -54,6 +54,7 @@ class ObservationEvaluator(Compilable):
         actions: ActionBuffer,
         weights: Floats,
     ) -> None:
+        self.rollout.add_priors(game, blocks, node, state, actions, weights)
         edges, likeliest, total = blocks[node]["edges"], -math.inf, 0.0
         self.look_at(game, state)
         game.action_keys(state, actions[:edges], self.keys)

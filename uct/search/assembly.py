@@ -1,7 +1,6 @@
 """From a search's options to the classes that take its roles, and the fields that they keep."""
 
 import functools
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -181,17 +180,13 @@ def _roles(
     selector = _selector(options, game, rule, tree_rule, network, pending)
     backup = _backup(options, game, tree_rule, outcomes, solved, pending)
     trace = FirstPlayers.new(game) if options.rave else None
-    can_prune = type(game).sensible_actions is not Game.sensible_actions
-    prunes = (
-        options.prune and can_prune and (game.return_range[1] < math.inf or not game.is_trusted)
-    )
     path_fields = (Chance.path_fields + Bellman.path_fields * options.values_nodes) * bool(outcomes)
     return Roles(
         Halving.new(selector, game) if options.root == "halving" else selector,
         transition,
         network.evaluator(rule) if network else _evaluator(options, game, rule, trace),
         (ScaledRave if outcomes else Rave)(backup, trace) if trace else backup,
-        OneDraw() if game.samples_actions else SensibleActions() if prunes else AllActions(),
+        OneDraw() if game.samples_actions else SensibleActions() if options.prune else AllActions(),
         OneRoot(),
         options.expand_after,
         network.new_paths(path_fields) if network else new_paths(1, game.players, path_fields),
@@ -290,8 +285,9 @@ def _evaluator(options: Options, game: Game, rule: Rule, trace: FirstPlayers | N
     keys = ActionKeys(np.empty(game.max_actions, np.uint16)) if trace and is_general else NoPriors()
     parts = np.zeros(game.max_actions + LANES, np.uint16), trace or NoTrace(), priors, keys
     rollout: Rollout
-    can_learn = is_general and not (game.has_own_playout or game.samples_actions)
-    if can_learn and (options.informed or trace):
+    learns = options.informed and not game.has_informed_playout
+    # A playout that the search cannot see into would tell RAVE nothing.
+    if learns or (trace and is_general and game.plays_at_random and not options.informed):
         rollout = Mast(
             *parts, *mast_memory(game.players, _MAST_CANDIDATES if options.informed else 1)
         )

@@ -2,14 +2,19 @@
 
 import itertools
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Self
 
 from bandit_core.support import checks
-from games import PythonGame, as_game
+from games import Game, PythonGame, as_game
+from games.adapters.contract import MovesAtOnce
 from games.adapters.generators import leaving_generators
 from games.adapters.hidden_chance import HiddenChance
+from games.adapters.kinds import in_turn
+from games.adapters.random_start import RandomStartWarning, random_start_note
+from games.adapters.sources import counting_entropy
 from games.first_use import FirstUse, Found, with_enough_bits
 from games.game import AnyAction, AnyState
 
@@ -35,7 +40,7 @@ class Searcher:
         self._checked = None if self.game.is_trusted else FirstUse(self.game)
         self._is_built_in = self.game.is_trusted and not isinstance(self.game, PythonGame)
         self._rng = checks.seeded(seed)
-        self._running = threading.Lock()
+        self._running, self._is_new = threading.Lock(), True
 
     def prepare(self) -> None:
         """Compile or load the machine code now. Otherwise the first `run` does, off the clock."""
@@ -61,11 +66,40 @@ class Searcher:
 
         Where several players move at once, `player` says for whom to choose.
         """
-        self._check(state)
-        state = self.game.for_player(state, player)
-        budget = self.budget(simulations, seconds)
-        with self._alone():
-            return self._exactly(lambda: self._search(state, budget, progress))
+        if self._is_new:
+            self._is_new = False
+            if note := random_start_note(self.game):
+                warnings.warn(note, RandomStartWarning, stacklevel=2)
+
+        def search() -> Result:
+            self._check(state)
+            root, budget = self.game.for_player(state, player), self.budget(simulations, seconds)
+            with self._alone():
+                return self._exactly(lambda: self._search(root, budget, progress))
+
+        return search() if self._is_built_in else self._for_game_as_it_is(search)
+
+    def _for_game_as_it_is(self, work: Callable[[], Found]) -> Found:
+        """A plain game may have been given other facts, or turn out to have simultaneous moves."""
+        if not isinstance(game := self.game, PythonGame):
+            return work()
+        if game.has_changed():
+            self._become(self._made_for(as_game(game.users_rules)))
+        try:
+            return work()
+        except MovesAtOnce:
+            self._become(self._made_for(in_turn(game.users_rules)))
+            return work()
+
+    def _made_for(self, game: Game) -> "Searcher":
+        """A searcher with the same settings."""
+        arguments, keywords = self.made_with
+        make: Callable[..., Searcher] = type(self)
+        return make(game, *arguments[1:], **{k: v for k, v in keywords.items() if k != "game"})
+
+    def _become(self, other: "Searcher") -> None:
+        other._rng[:], other._is_new = self._rng, False
+        self.__dict__ = vars(other)
 
     def _check(self, state: AnyState) -> None:
         self.game.check_state(state)
@@ -102,11 +136,12 @@ class Searcher:
             self._forget()
             self._rng[:] = stream
 
-        try:
-            return with_enough_bits(self.game, attempt, undo)
-        except HiddenChance:
-            undo()
-            return attempt()
+        with counting_entropy:
+            while True:  # the detector trusts less each time, and in the end nothing
+                try:
+                    return with_enough_bits(self.game, attempt, undo)
+                except HiddenChance:
+                    undo()
 
     def _forget(self) -> None:
         """Drop all that earlier runs have found."""

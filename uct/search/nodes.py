@@ -58,7 +58,9 @@ class Node:
         if state is None and isinstance(game, PythonGame):  # the moves could not be named
             return {}
         numbers = blocks["action"][self._node :][: blocks_for(int(head["edges"]))].ravel().tolist()
-        actions = self._view.adapter.actions_in(state, numbers[: head["edges"]])
+        adapter, numbers = self._view.adapter, numbers[: head["edges"]]
+        is_root = self._node == ROOT
+        actions = adapter.root_actions(numbers) if is_root else adapter.actions_in(state, numbers)
         low, span = (0, 1) if game.shares_one_point else (head["low"], head["high"] - head["low"])
         children = {}
         for edge, action in enumerate(actions):

@@ -2,23 +2,24 @@
 
 import itertools
 import random
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from bandit_core import PUCT, UCB1, Exp3
+from bandit_core import PUCT, UCB1, Exp3, Rule
 from bandit_core.contextual.rule import ContextualRule
-from bandit_core.support import checks
+from bandit_core.support import checks, specs
 from games import Game, PythonGame
-from games.adapters import is_compiled
+from games.adapters import is_compiled, may_probe
 from games.adapters.simultaneous import SimultaneousGame
 from games.contents import contents_of
 from games.match import Match, RandomStep
 
 from ..models import BoardModel, ObservationModel, find_model
-from .options import EXCLUDES
+from ..models.model import AUTO
+from .options import Unsuited
 
 Settings: TypeAlias = dict[str, object]
-_ANY_GAME: Settings = {"policy": UCB1(c=1.0), "solver": True, "prune": True}
+_ANY_GAME: Settings = {"policy": UCB1(c=1.0), "solver": True}
 _PROBING_STEPS, _MOST_STATES_SEEN = 3000, 750
 _MOST_PLAYERS = 32  # for the back-ups that keep every player's value on every edge
 _BATCH = 8
@@ -44,7 +45,7 @@ _WITH_MODEL: dict[str, Settings] = {
 }
 _BOARD_MODEL: Settings = {
     **{"policy": PUCT(c=0.5), "model_weight": 0.5, "model_value": 0.9},
-    **{"expand_after": 0, "informed": True, "reuse": True},
+    **{"expand_after": 0, "reuse": True},
 }
 _ANY_MODEL: Settings = {"policy": PUCT(c=1.0), "model_weight": 1}
 _OBSERVING: Settings = {"policy": PUCT(c=1.5), "transpositions": True}
@@ -58,58 +59,72 @@ class _RandomPlay(NamedTuple):
     steps_a_game: float
 
 
-def strongest_settings(game: Game, model: object, c: object, given: Settings) -> Settings:
-    """They suit the `given` keywords. `c`, unless it is None, takes the place of the rule's own."""
-    is_ordinary = not (game.has_hidden_information or game.samples_actions)
-    settings: Settings = {"model": model}
-    if is_ordinary:
+def strongest_settings(
+    game: Game, keywords: Settings, check: Callable[[Settings], object]
+) -> Settings:
+    """The `keywords` of `Search.best`, with each of its own settings that `check` then accepts."""
+    given = {name: value for name, value in keywords.items() if name != "c"}
+    if not (game.has_hidden_information or game.samples_actions or given.get("evaluator")):
         is_contextual = isinstance(given.get("policy"), ContextualRule)
-        settings = _ANY_GAME | {"model": find_model(game, model, strongest=not is_contextual)}
+        given["model"] = find_model(game, given.get("model", AUTO), strongest=not is_contextual)
+    own = _own_settings(game, given, "c" in keywords)
+    if given.get("entropy"):
+        own["policy"] = UCB1()  # which E2W replaces
+    if (c := keywords.get("c")) is not None:
+        given["policy"] = _with_constant(given.get("policy", own["policy"]), c)
+    while True:
+        try:
+            check(own | given)
+        except Unsuited as error:
+            if not (ours := [name for name in error.keywords if name in own and name not in given]):
+                raise
+            del own[ours[0]]
+        else:
+            return own | given
+
+
+def _with_constant(rule: object, c: object) -> object:
+    if not isinstance(rule, Rule):
+        return rule  # for `Search` to refuse
+    if "c" not in (settings := specs.settings_of(rule)):
+        raise ValueError(f"c is a setting of the rule, and {type(rule).__name__} has none")
+    return type(rule)(**settings | {"c": checks.number("c", c, 0)})
+
+
+def _own_settings(game: Game, given: Settings, has_constant: bool) -> Settings:
     if game.samples_actions:
-        settings |= _for_sampled_actions(game, given)
-    elif game.has_hidden_information:
-        settings |= _for_hidden_information(game)
-    elif isinstance(settings["model"], ObservationModel):
+        return dict(_for_sampled_actions(game))
+    if game.has_hidden_information:
+        return dict(_for_hidden_information(game))
+    if given.get("evaluator"):
+        return {"policy": PUCT(), "batch": _BATCH, "solver": True, "reuse": not game.horizon}
+    # Pruning a plain game costs steps too.
+    settings, model = _ANY_GAME | {"prune": may_probe(game)}, given["model"]
+    if isinstance(model, ObservationModel):
         settings |= _OBSERVING | {"reuse": game.players > 1 and not game.horizon}
         # Self-play gives both settings, and makes a search for each task, so it skips the probe.
-        is_chosen = c is not None and "informed" in given
+        is_chosen = has_constant and "informed" in given
         if not is_chosen and _is_board_game(game, _play_at_random(game)):
             settings |= _OBSERVED_BOARD_GAME
-    elif given.get("evaluator"):
-        is_plain_root = given.get("root", "policy") == "policy"
-        settings = {"policy": PUCT(), "model": model, "batch": _BATCH, "solver": is_plain_root}
-        settings["reuse"] = is_plain_root and not game.horizon
-    elif isinstance(settings["model"], BoardModel):
-        settings |= _BOARD_MODEL
-    elif game.shares_one_point:
+        return settings
+    settings["informed"] = game.has_informed_playout
+    if isinstance(model, BoardModel):
+        return settings | _BOARD_MODEL
+    if game.shares_one_point:
         name = game.name if game.is_trusted else ""
-        own = (
-            _WITH_MODEL.get(name, _ANY_MODEL) if settings["model"] else _WITHOUT_MODEL.get(name, {})
+        return settings | (
+            _WITH_MODEL.get(name, _ANY_MODEL) if model else _WITHOUT_MODEL.get(name, {})
         )
-        settings |= {"informed": True} | own
-    else:
-        settings |= _for_any_game(game, bool(settings["model"]))
-        if game.players > _MOST_PLAYERS:
-            settings |= {"solver": False, "bellman": False, "policy": UCB1()}
-    for name, off in (("best_return", False), ("power", 1), ("entropy", 0), ("root", "policy")):
-        if given.get(name, off) != off:
-            dropped = (*EXCLUDES[name], "exact")
-            settings = {key: value for key, value in settings.items() if key not in dropped}
-    if given.get("entropy"):
-        settings["policy"] = UCB1()  # which E2W replaces
-    rule = settings["policy"]
-    if c is not None and isinstance(rule, UCB1 | PUCT | Exp3):
-        settings["policy"] = type(rule)(c=checks.number("c", c, 0))
+    settings |= _for_any_game(game, bool(model))
+    if game.players > _MOST_PLAYERS:
+        settings |= {"solver": False, "bellman": False, "policy": UCB1()}
     return settings
 
 
-def _for_sampled_actions(game: Game, given: Settings) -> Settings:
+def _for_sampled_actions(game: Game) -> Settings:
     """A best return can be had again only if it was played out, alone and without chance."""
     has_guesses = isinstance(game, PythonGame) and hasattr(game.rules, "evaluate")
-    is_excluded = any(given.get(name) for name in EXCLUDES["best_return"])
-    if game.players > 1 or has_guesses or is_excluded or _meets_chance(game):
-        return _SAMPLED
-    return _SAMPLED_PUZZLE
+    return _SAMPLED if game.players > 1 or has_guesses or _meets_chance(game) else _SAMPLED_PUZZLE
 
 
 def _meets_chance(game: Game) -> bool:
@@ -139,10 +154,9 @@ def _for_any_game(game: Game, has_model: bool) -> Settings:
     # Bellman's maximum needs the same states again and again, or it picks out the lucky playouts.
     if play.has_few_states:
         can_end = game.discount == 1 or game.players > 1  # or else proofs would only cost time
-        return {"informed": game.has_own_playout, "solver": can_end} | _FEW_STATES
+        return {"solver": can_end} | _FEW_STATES
     # A kept tree has not looked as far ahead as a new one would.
     settings: Settings = {"reuse": game.players > 1 and not game.horizon, "transpositions": True}
-    settings["informed"] = game.has_own_playout
     if len(play.totals) > _RESULTS:  # a rare large prize takes the textbook's exploring to find
         settings["policy"] = UCB1()
     if _is_board_game(game, play):
@@ -158,6 +172,8 @@ def _is_board_game(game: Game, play: _RandomPlay) -> bool:
 
 
 def _play_at_random(game: Game) -> _RandomPlay:
+    if not may_probe(game):
+        return _summary(iter(()))
     if isinstance(game, PythonGame) and is_compiled(game):
         from games.adapters.translated.random_play import from_random_play  # it is large
 

@@ -53,6 +53,11 @@ class RootParallel:
                 ready.result()
         self._process = os.getpid()
 
+    def renew(self, seed: int) -> None:
+        """Give each helper the game as it is now."""
+        for done in self._submit(_start, seed, self._make) if self._process == os.getpid() else ():
+            done.result()
+
     def restart(self, seed: int) -> None:
         for done in self._submit(_restart, seed) if self._process == os.getpid() else ():
             done.result()

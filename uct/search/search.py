@@ -1,18 +1,24 @@
 """The search as Python calls it: its options, its memory and its clock."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from time import perf_counter
 from typing import Never, Self
 
 import numpy as np
 
 from bandit_core import UCB1, Rule
+from bandit_core.compiled.origin import is_ours
 from bandit_core.support import checks, specs
-from games import as_game
-from games.adapters import adapter_for
+from games import Game, PythonGame
+from games.adapters import adapter_for, is_compiled
+from games.adapters.contract import MovesAtOnce
 from games.adapters.generators import leaving_generators
+from games.adapters.hidden_chance import HiddenChance
+from games.adapters.kinds import in_turn, kind_of
+from games.adapters.readings import Reading
 from games.game import AnyAction, AnyState
 
 from ..evaluators.batch import EvaluatorFunction
@@ -21,6 +27,7 @@ from .assembly import assemble
 from .base import Searcher
 from .batching import open_roots
 from .budget import MOST_SIMULATIONS, Budget
+from .certain_steps import certain_steps
 from .exploration import (
     RootEdges,
     add_noise,
@@ -70,6 +77,7 @@ class Search(Searcher):
         transpositions: Use one node for a state, however it is reached.
         rave: Use RAVE, until an edge has had about this many visits of its own.
         priors: Start each edge with what the game's `priors` suggest, with this weight.
+            By default 0, but PUCT takes a plain game's `priors` as its own.
         first_play: The mean of an untried edge. With None, every edge is tried once first.
         informed: Use the game's own playouts, or else ones that learn, in place of random ones.
         prune: Leave out the moves that the game can prove to be no better.
@@ -97,7 +105,7 @@ class Search(Searcher):
         noise: The share of Dirichlet noise in the root's priors.
         temperature: Above 0, the move is drawn in proportion to `visits ** (1 / temperature)`.
         root: With "halving", the root's moves share the budget by sequential halving, in place of
-            `policy`. "gumbel" also weighs them by the priors of an `evaluator`, if there is one.
+            `policy`. With an `evaluator` it is "gumbel", which also weighs them by its priors.
     """
 
     _ranks_by_visits = True
@@ -113,7 +121,7 @@ class Search(Searcher):
         exact: float = 0,
         transpositions: bool = False,
         rave: float = 0,
-        priors: float = 0,
+        priors: float | None = None,
         first_play: float | None = None,
         informed: bool = False,
         prune: bool = False,
@@ -142,13 +150,14 @@ class Search(Searcher):
     ) -> None:
         keywords = locals()
         specs.check_keys("search", misspelt, Options._fields)
-        super().__init__(game, seed)
+        super().__init__(_as_game(game, evaluator), seed)
         if not isinstance(policy, Rule):
             raise ValueError(f"policy must be a rule such as UCB1(), not {checks.shown(policy)}")
         self._policy = policy
         self._options = options = Options.of(self.game, policy, keywords, _DEFAULTS)
         trees = options.threads if self.game.has_chance else 1
-        self._adapter = adapter_for(self.game, int(options.memory_mb * 2**20 / trees))
+        memory_bytes = int(options.memory_mb * 2**20 / trees)
+        self._adapter = adapter_for(self.game, memory_bytes, bool(options.evaluator))
         parts = assemble(options, self.game, self._adapter, policy)
         self._roles, self._memory, self._threads, self._outcomes, self._network = parts
         selector, transition = self._roles[0].selector, self._roles[0].transition
@@ -160,12 +169,22 @@ class Search(Searcher):
         )
         self._helpers = None
         if trees > 1:
-            own = options._replace(threads=1, memory_mb=options.memory_mb / trees)._asdict()
-            make = functools.partial(Search, self.game, policy, **own)
+            own = {name: keywords[name] for name in Options._fields} | {"threads": 1}
+            own |= {"memory_mb": options.memory_mb / trees, "model": options.model}
+            own["learn"] = options.learn
+            kind: Callable[..., Search] = Search
+            make = functools.partial(kind, self.game, policy, **own)
             self._helpers = RootParallel(self.game, make, trees - 1)
         self._many: ManySearch | None = None
         self._run: tuple[AnyState] | None = None  # the state of the last run
         self._simulate: Callable[..., int] | None = None
+        self._lost_seconds = 0.0  # in a run that had to be made again
+        self._best_with: dict[str, object] | None = None
+        # What is kept of a plain game's rules, in a tree or another process, must follow them.
+        is_kept = self._helpers or (options.reuse and not is_compiled(self.game))
+        rules = self.game.users_rules if isinstance(self.game, PythonGame) and is_kept else None
+        self._kept_rules = None if rules is None or is_ours(rules) else rules
+        self._reading: Reading | None = None
 
     @classmethod
     def best(
@@ -175,11 +194,25 @@ class Search(Searcher):
 
         `settings` override its own. They are the keywords of `Search`, and `c` for its rule.
         """
-        model, c = settings.pop("model", AUTO), settings.pop("c", None)
-        with leaving_generators(probed := as_game(game)):
-            strongest = strongest_settings(probed, model, c, settings)
+        probed = _as_game(game, settings.get("evaluator"))
+
+        def check(keywords: Mapping[str, object]) -> None:
+            every = {**_DEFAULTS, **keywords, "threads": threads}
+            every["evaluator"] = every["evaluator"] and len  # any function, so no file is loaded
+            if isinstance(rule := keywords["policy"], Rule):
+                Options.of(probed, rule, every, _DEFAULTS)
+
+        try:
+            with leaving_generators(probed):
+                strongest = strongest_settings(probed, settings, check)
+        except MovesAtOnce:
+            return cls.best(
+                in_turn(getattr(probed, "users_rules", game)), seed, threads, **settings
+            )
         make: Callable[..., Self] = cls  # the constructor checks the settings
-        return make(game, seed=seed, threads=threads, **strongest | settings)
+        search = make(game, seed=seed, threads=threads, **strongest)
+        search._best_with = settings
+        return search
 
     @property
     def policy(self) -> Rule:
@@ -240,6 +273,19 @@ class Search(Searcher):
     def release_memory(self) -> None:
         self._memory.release()
 
+    def _made_for(self, game: Game) -> Searcher:
+        if self._best_with is None:
+            return super()._made_for(game)
+        return self.best(game, None, self._options.threads, **self._best_with)
+
+    def _follow_rules(self) -> None:
+        """Drop what was kept of the rules, if they have been changed since the last run."""
+        earlier, self._reading = self._reading, None
+        if earlier and not earlier.is_like(Reading(self._kept_rules)):
+            self._memory.last_root = None
+            if self._helpers:
+                self._helpers.renew(self._rng.item())
+
     def _forget(self) -> None:
         self._run = None
         self._memory.last_root = None
@@ -256,6 +302,7 @@ class Search(Searcher):
 
         if not self._helpers:
             return alone(budget)
+        self._follow_rules()
         self._helpers.start(self._rng.item())
         result = pooled(self._helpers.run(alone, state, budget), self._by_visits)
         if self.game.samples_actions:
@@ -267,6 +314,7 @@ class Search(Searcher):
     ) -> tuple[Tree, int, float]:
         """The tree, the number of simulations, and the time at which they started."""
         adapter, options, memory, rng = self._adapter, self._options, self._memory, self._rng
+        self._follow_rules()
         game, root = adapter.game, memory.enter(state, rng.item(), budget)
         own = game, self._roles[0]
         scratch = adapter.copy(root, MAX_DEPTH)
@@ -280,30 +328,75 @@ class Search(Searcher):
                     open_roots, *own, memory.tree, root, scratch, rng, _ROOTS
                 )
         self._run = (adapter.kept(self.game, state) if self.game.has_chance else state,)
-        start = reported = perf_counter()
-        done, most = 0, self._take_root(state, budget, start)
+        start, self._lost_seconds = perf_counter() - self._lost_seconds, 0.0
+        most = self._take_root(state, budget, start)
+        try:
+            done = self._simulate_all(state, (root, scratch), budget, most, start, progress)
+            if self._outcomes:
+                is_proof = self._is_proven()
+                steps = certain_steps(memory.tree.blocks, self._outcomes, root, is_proof)
+                adapter.retake(steps, is_proof, most if is_proof else done)
+            self._leave(state)
+        except HiddenChance:
+            self._lost_seconds = perf_counter() - start
+            raise
+        except BaseException as error:
+            with contextlib.suppress(Exception):
+                self._keep_after(error, state)
+            raise
+        finally:
+            self._reading = None if self._kept_rules is None else Reading(self._kept_rules)
+        return memory.tree, done, start
+
+    def _simulate_all(
+        self,
+        state: AnyState,
+        roots: tuple[AnyState, AnyState],
+        budget: Budget,
+        most: int,
+        start: float,
+        progress: Progress | None,
+    ) -> int:
+        """Spend the budget, in slices. `roots` are the state and its copy, for compiled code."""
+        adapter, options, memory, rng = self._adapter, self._options, self._memory, self._rng
+        own, run, done, reported = (adapter.game, self._roles[0]), self._simulate, 0, start
+        assert run
         if self._network or options.noise or options.temperature:
-            self._open_root(state, budget, (*own, memory.tree, root, scratch, rng))
+            self._open_root(state, budget, (*own, memory.tree, *roots, rng))
         for work in budget.slices(start, adapter.first_slice):
             tree = memory.tree
             if self._halving:
                 self._halving.plan(budget, done, perf_counter() - start)
             if self._threads and done:
-                tasks = self._tasks(self._simulate, tree, root)
-                done += self._threads.run(tasks, most - done, work)
+                done += self._threads.run(self._tasks(run, tree, roots[0]), most - done, work)
             else:
-                done += self._simulate(*own, tree, root, scratch, rng, most - done, work)
+                done += run(*own, tree, *roots, rng, most - done, work)
             adapter.review()
-            if done >= most or (options.solver and tree.blocks["is_proven"].item(ROOT)):
+            if done >= most or self._is_proven():
                 break
             if options.reclaim and tree.is_full():
                 memory.reclaim(start + budget.seconds)
             if progress and perf_counter() - reported >= _PROGRESS_SECONDS:
                 progress(self._result(state, memory.tree, done, start))
                 reported = perf_counter()
-        adapter.leave()
-        memory.last_root = adapter.kept(self.game, state) if options.reuse else None
-        return memory.tree, done, start
+        return done
+
+    def _is_proven(self) -> bool:
+        return self._options.solver and bool(self._memory.tree.blocks["is_proven"].item(ROOT))
+
+    def _leave(self, state: AnyState) -> None:
+        self._adapter.leave()
+        if self._options.reuse:
+            self._memory.last_root = self._adapter.kept(self.game, state)
+
+    def _keep_after(self, error: BaseException, state: AnyState) -> None:
+        """An error loses only the simulations under way, unless threads may have left locks."""
+        tree = self._memory.tree
+        is_sound = not self._threads or isinstance(error, KeyboardInterrupt)
+        if is_sound and tree.used[0] and tree.blocks["pulls"].item(ROOT):
+            if self._network:
+                tree.blocks["virtual"][: tree.used[0]] = 0
+            self._leave(state)
 
     def _open_root(self, state: AnyState, budget: Budget, arguments: tuple[object, ...]) -> None:
         """Make the root before the first simulation, to evaluate it and to add noise to it."""
@@ -367,10 +460,15 @@ class Search(Searcher):
             moves = tuple(m._replace(mean=m.mean and min(max(m.mean, 0.0), 1.0)) for m in moves)
             result = result._replace(value=min(max(result.value, 0.0), 1.0))
         if self._options.prune:
-            pruned = set(self.game.moves(state)).difference(move.move for move in moves)
+            listed = self._adapter.listed_at_root() or self.game.actions(state)
+            pruned = set(map(self.game.move_name, listed)).difference(move.move for move in moves)
             moves += tuple(MoveStatistics(move, 0, None) for move in sorted(pruned))
         effort = simulations, perf_counter() - start
         return Result(*result[:4], *effort, moves, result.line, result.priors, mixture)
+
+
+def _as_game(game: object, evaluator: object) -> Game:
+    return kind_of(game, may_probe=not (evaluator or hasattr(game, "evaluate")))
 
 
 _DEFAULTS = Search.__init__.__kwdefaults__ or {}

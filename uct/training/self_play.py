@@ -58,7 +58,9 @@ def self_play_search(
     noise: float = 0,
 ) -> Search:
     """The search that plays. It has no exact solver: all that it knows comes from its own games."""
-    settings: Settings = {"solver": True, "exact": 0, "reuse": False, "prune": prune}
+    settings: Settings = {"solver": True, "exact": 0, "reuse": False}
+    if not prune:
+        settings["prune"] = False
     if isinstance(model, ObservationModel):  # it explores more than a search that plays to win
         settings |= {"model_value": 1.0, "c": 1.5, "informed": False}
     if isinstance(model, BoardModel):  # its targets are read from plain visits and means
