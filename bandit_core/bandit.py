@@ -4,7 +4,8 @@ import math
 import os
 import threading
 import weakref
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -17,13 +18,15 @@ from .randomized_state import new_state
 from .reward_scale import RewardScale
 from .rule import Rule
 from .runner import LEAST_DRAWS, MOST_DRAWS, Runner, bad_features
-from .serving.arms import MOST_ARMS, numbered, numbers_of
+from .serving.arms import MOST_ARMS, find, number_of, numbered, numbers_of
 from .serving.arrays import ArrayRunner, MovedArms
+from .serving.batch import each_row
 from .serving.decision import Decision, Ids, checked_step
 from .serving.delays import SLACK, Delays
 from .serving.named import Candidates, NamedRunner, by_name
 from .serving.opening import OpeningRunner
-from .serving.plain import flattened, is_pandas, plain_copy, rows_of
+from .serving.plain import flattened, plain_copy, rows_of
+from .serving.visitors import first_context, one_context, several_contexts
 from .serving.vocabulary import USER
 from .state import NO_ARM, WAITING, Settings
 from .summary import ArmSummary
@@ -33,6 +36,7 @@ from .user_values import Arm, Context
 from .verdict import Verdict, verdict
 
 _PLAIN_NUMBERS = frozenset((int, bool, np.float64))
+_FEW_ARMS = 50
 _NEEDS_CANDIDATES = "this bandit has no arms of its own: use decide with candidates"
 
 
@@ -173,6 +177,41 @@ class Bandit:
             runner, arms, offered = self._present(context, available, candidates)
             return self._decide(runner, arms, offered, 0)[0]
 
+    def decide_many(
+        self,
+        contexts: Context,
+        *,
+        available: Iterable[Hashable] | None = None,
+        candidates: Candidates | None = None,
+    ) -> list[Decision]:
+        """`decide` for each of `contexts`: a list, a pandas table or an array.
+
+        For a bandit without contexts, give a None for each visitor.
+
+        >>> from bandit_core import Auto
+        >>> shop = Bandit(Auto(), arms=["coat", "shirt"], seed=0)
+        >>> [decision.context for decision in shop.decide_many([{"age": 31}, {"age": 64}])]
+        [{'age': 31}, {'age': 64}]
+        """
+        contexts = several_contexts(contexts)
+        if candidates is not None or not self._arms:
+            return self._decide_among(contexts, available, candidates)
+        with self._lock:
+            arms, offered = self._arms, _offered(available, self._numbers)
+            if not len(contexts):
+                return []
+            runner = self._runner.for_context(first_context(contexts))
+            batch = runner.batch(contexts)
+            self._runner = runner
+            if self._moved.names and isinstance(runner, ArrayRunner):
+                for context in batch.values.reshape(len(contexts), -1):
+                    self._moved.note_choice(context)
+            chosen, chances = runner.among(offered, runner.decide_many, batch, _draws(len(arms)))
+            ids, step = self._ids.take(len(contexts)), runner.updates[0]
+        names, own = [arms[arm] for arm in chosen.tolist()], runner.own_features(batch, chosen)
+        fields = names, chances.tolist(), batch.contexts, own, repeat(0), ids, repeat(step)
+        return list(map(tuple.__new__, repeat(Decision), zip(*fields, strict=False)))
+
     def rank(
         self,
         context: Context = None,
@@ -223,10 +262,10 @@ class Bandit:
                 number = self._numbers[arm]
             except (KeyError, TypeError):
                 self._check_has_arms()
-                raise checks.unknown("arm", arm, self._arms) from None
+                arm = self._arms[number := number_of(arm, self._numbers)]
             if context is not None or runner.reads_context:
-                if type(context) is not np.ndarray:
-                    context = self._by_arm(context)
+                if type(context) is not np.ndarray and type(context) is not dict:
+                    context = one_context(context, self._numbers, self._runner.shape)
                 runner = runner.to_learn(context) if replaces is None else runner.presented(context)
                 self._runner = runner
                 if self._moved.names and isinstance(runner, ArrayRunner):
@@ -430,6 +469,7 @@ class Bandit:
             if arms:
                 raise ValueError("candidates are for a bandit without arms: here, use available")
             candidates = by_name(candidates)
+            context = context if type(context) is dict else one_context(context, {}, None)
             runner = self._runner = self._named(context, candidates).presented_with(
                 context, candidates
             )
@@ -438,16 +478,14 @@ class Bandit:
         elif not arms:
             raise ValueError(_NEEDS_CANDIDATES)
         if available is not None:
-            offered = numbers_of(available, self._numbers or numbered(arms))
-            if not len(offered):
-                raise ValueError("no arm is available")
+            offered = _offered(available, self._numbers or numbered(arms))
         if candidates is None and (context is not None or runner.reads_context):
             runner = self._with_context(context)
         return runner, arms, offered
 
     def _with_context(self, context: Context) -> Runner:
         if type(context) is not np.ndarray and type(context) is not dict:
-            context = self._by_arm(context)
+            context = one_context(context, self._numbers, self._runner.shape)
         runner = self._runner = self._runner.presented(context)
         if self._moved.names and isinstance(runner, ArrayRunner):
             self._moved.note_choice(runner.context)
@@ -461,16 +499,10 @@ class Bandit:
             else NamedRunner.new(runner, context, candidates)
         )
 
-    def _by_arm(self, context: Context) -> Context:
-        """A pandas table whose rows are labelled with the arms is put in their order."""
-        if is_pandas(context) and context.ndim == 2 and set(context.index) == self._numbers.keys():
-            return context.iloc[np.argsort([self._numbers[arm] for arm in context.index])]
-        return context
-
     def _decide(
         self, runner: Runner, arms: tuple[Arm, ...], offered: Integers | None, place: int
     ) -> tuple[Decision, int]:
-        draws = max(MOST_DRAWS * 50 // len(arms), LEAST_DRAWS) if len(arms) > 50 else MOST_DRAWS
+        draws = _draws(len(arms)) if len(arms) > _FEW_ARMS else MOST_DRAWS
         if offered is None:
             arm = runner.decide(draws, kernels.CHOOSE)
         else:
@@ -484,6 +516,17 @@ class Bandit:
         name = f"{ids.prefix}{next(ids.serials)}"
         fields = arms[arm], runner.chances.item(arm), shared, own, place, name, step
         return tuple.__new__(Decision, fields), arm  # as Decision(*fields), in half the time
+
+    def _decide_among(
+        self, contexts: Context, available: Iterable[Hashable] | None, candidates: Candidates | None
+    ) -> list[Decision]:
+        """Rating the candidates is most of the work, so the visitors are taken one at a time."""
+        candidates = None if candidates is None else by_name(candidates)
+        available = list(available) if isinstance(available, Iterator) else available
+        rows = rows_of(contexts) or list(contexts)
+        each_row(flattened, rows)
+        with self._lock:
+            return [self._decide(*self._present(row, available, candidates), 0)[0] for row in rows]
 
     def _receive(self, decision: Decision, reward: float) -> None:
         """Learn a decision's reward, now or once it is as old as the low rewards are."""
@@ -564,9 +607,9 @@ class Bandit:
                 checks.positive("a decision's probability", probability, 1) if is_known else 0.0
             )
         try:
-            number = self._numbers.get(arm, NO_ARM)
-        except TypeError:
-            raise ValueError(f"{checks.shown(arm)} cannot be an arm's name") from None
+            number = self._numbers[arm]
+        except (KeyError, TypeError):
+            number = NO_ARM if (found := find(arm, self._numbers)) is None else found
         if features is None and number != NO_ARM and learns:  # the usual case comes first
             return runner.to_learn(context), number, probability
         if (not self._arms) != isinstance(features, dict):
@@ -616,13 +659,26 @@ class Bandit:
                 )
                 if (np.shape(rows)[:1] if isinstance(rows, np.ndarray) else (len(rows),)) != rounds:
                     raise ValueError(f"there are {len(logged):,} rounds: give a context for each")
-                runner = runner.for_context(next((row for row in rows if row is not None), None))
+                runner = runner.for_context(first_context(rows))
                 contexts = runner.checked_rounds(rows)
                 if arms is not None and self._moved.names:
                     for number, context in zip(logged, contexts, strict=True):
                         self._moved.check(self._arms[number] if number >= 0 else None, context)
             self._runner = runner
             return runner.run(contexts, rewards.reshape(len(logged), -1), logged, selects), logged
+
+
+def _draws(arms: int) -> int:
+    """For a decision whose chances must be sampled."""
+    return min(max(MOST_DRAWS * _FEW_ARMS // arms, LEAST_DRAWS), MOST_DRAWS)
+
+
+def _offered(available: Iterable[Hashable] | None, numbers: dict[Hashable, int]) -> Integers | None:
+    if available is None:
+        return None
+    if not len(offered := numbers_of(available, numbers)):
+        raise ValueError("no arm is available")
+    return offered
 
 
 def _half_life(updates: float | None) -> float:

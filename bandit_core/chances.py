@@ -27,7 +27,7 @@ from .rule import Choice, Rule
 _STRIDE = 0.1  # the probability that the best score lies between two levels, as aimed for
 _NEGLIGIBLE = 1e-4
 _MOST_LEVELS = 1000
-_LEAST_CHANCE = 1e-12  # a score without bounds can always win
+LEAST_CHANCE = 1e-12  # a score without bounds can always win
 
 
 @inline
@@ -58,7 +58,7 @@ def integrate(rule: Rule, choice: Choice, chances: Floats, above: Floats) -> boo
         tops = maximum(where(block["available"], centre + 2 * width, -math.inf), tops)
         widths = maximum(where(block["available"], width, 0), widths)
         store(above[row], spread(0))
-        store(chances[row], where(block["available"], _LEAST_CHANCE, 0))
+        store(chances[row], where(block["available"], LEAST_CHANCE, 0))
     level, step = sum_of(largest(tops)) / LANES, sum_of(largest(widths)) / LANES
     if not step > 1e-14 * abs(level):
         return False

@@ -1,6 +1,7 @@
 """The kernels that a `Bandit` calls."""
 
 from .chances import draw_from
+from .compiled import inline
 from .compiled.memory import Floats, Integers
 from .compiled.pinning import Pinned
 from .compiled.random import Random
@@ -26,12 +27,45 @@ def decide(pinned: Pinned[State], draws: int, task: int) -> int:
     state = pinned.value
     if not state.is_valid():
         return BAD_CONTEXT
+    _fill_chances(state, draws, task == RESUME)
+    return state.note(draw_from(state.chances, state.rng)) if task != LOOK else 0
+
+
+def decide_many(
+    pinned: Pinned[State],
+    inbox: Floats,
+    values: Floats,
+    stride: int,
+    draws: int,
+    starts: Integers,
+    stops: Integers,
+    arms: Integers,
+    probabilities: Floats,
+) -> None:
+    """`decide` in each context of a `Batch`.
+
+    A context becomes the present one when it is copied to `inbox`, which is part of the state.
+    """
+    state, is_stale = pinned.value, True
+    for row in range(len(arms)):
+        place, filled = starts[row], 0
+        while place < stops[row]:
+            inbox[filled] = value = values[place]
+            place, filled = place + stride, filled + (value == value)
+        if is_stale:
+            _fill_chances(state, draws, False)
+        arm = arms[row] = state.note(draw_from(state.chances, state.rng))
+        probabilities[row] = state.chances.flat[arm]
+        is_stale = len(inbox) > 0 or state.has_moved_chances(arm)
+
+
+@inline
+def _fill_chances(state: State, draws: int, resumes: bool) -> None:
     # The chances come from another stream than the choice, which would else raise its own.
     state.rng[0] = ~state.rng[0]
     start = state.rng[0]
-    state.fill_chances(state.rng, draws, task == RESUME)
+    state.fill_chances(state.rng, draws, resumes)
     state.rng[0] = ~start
-    return state.note(draw_from(state.chances, state.rng)) if task != LOOK else 0
 
 
 def offer(pinned: Pinned[State], arms: Integers) -> None:

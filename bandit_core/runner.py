@@ -1,9 +1,10 @@
 """A state with its kernels loaded, and the checks that keep bad arrays out of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
+from itertools import repeat
 from time import perf_counter
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -29,6 +30,16 @@ LEAST_DRAWS, MOST_DRAWS = 200, 2000
 _SLICE_SECONDS = 0.02
 _ALL_ARMS = np.empty(0, np.int64)
 _BOUND = ("pinned", "select", "decide", "update", "_offer", "chances", "updates")
+
+
+class Batch(NamedTuple):
+    """Checked contexts: as a kernel takes them, and as their decisions will hold them."""
+
+    values: Floats  # a context has `values[start:stop:stride]`, apart from any NaN
+    starts: Integers
+    stops: Integers
+    stride: int
+    contexts: Iterable[Context]
 
 
 class Runner:
@@ -80,9 +91,23 @@ class Runner:
         """Copies of the present context's features for all arms, and for this arm alone."""
         return None, None
 
+    def own_features(self, batch: Batch, arms: Integers) -> Iterable[Context]:
+        """For each context of a batch, the features of its chosen arm alone."""
+        return repeat(None)
+
     def checked_rounds(self, contexts: Context) -> Context:
         """A context for each of many rounds, as `run` takes them."""
         return None
+
+    def batch(self, contexts: Context) -> Batch:
+        """Check the contexts for `decide_many`: a pandas table, an array or a list."""
+        places = np.zeros(len(contexts), np.int64)
+        return Batch(np.empty(0), places, places, 1, repeat(None))
+
+    @property
+    def inbox(self) -> Floats:
+        """Where the kernels read the present context."""
+        return np.empty(0)
 
     def with_arms(self, sources: Integers) -> "Runner":
         """For other arms: `sources` has each one's present number, or -1 for a new one."""
@@ -209,6 +234,20 @@ class Runner:
             if outcome < 0:
                 self.maintain()
         return choices
+
+    def decide_many(self, batch: Batch, draws: int) -> tuple[Integers, Floats]:
+        """An arm for each context, and its probability. Python sees Ctrl-C between slices."""
+        arms, probabilities = np.empty(len(batch.starts), np.int64), np.empty(len(batch.starts))
+        given = self.inbox, batch.values, batch.stride, draws
+        by_row = batch.starts, batch.stops, arms, probabilities
+        decide = self._bind(kernels.decide_many, *given, *by_row)
+        done, size = 0, 64
+        while done < len(arms):
+            start = perf_counter()
+            decide(*given, *(rows[done : done + size] for rows in by_row))
+            seconds = perf_counter() - start
+            done, size = done + size, next_size(size, size, seconds, _SLICE_SECONDS, 2**30)
+        return arms, probabilities
 
     def _weight_left(self, arm: int, old: float, new: float, weight: float) -> float:
         """The weight of a reward that is to be replaced, as far as its arm's sums allow."""

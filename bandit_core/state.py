@@ -16,6 +16,7 @@ from .compiled.random import Random, uniform
 from .contextual.model import Model
 from .contextual.rule import ContextualRule
 from .extremes import Extremes, Recount
+from .normal_chances import NormalChances
 from .own_rule import admit, check_columns
 from .prior import Prior
 from .rule import (
@@ -69,7 +70,7 @@ class State(Serializable):
     """A rule without a context, and the statistics of its arms."""
 
     scratch: ClassVar[tuple[str, ...]] = (
-        *("blocks", "scores", "chances", "spare", "limited", "offered", "resting"),
+        *("blocks", "scores", "chances", "spare", "limited", "offered", "resting", "normal"),
     )
     #: Whether the count of a reward can be changed without its context.
     recounts: ClassVar[bool] = True
@@ -85,6 +86,7 @@ class State(Serializable):
     half_life: float
     floor: float
     has_distribution: bool  # whether the rule's `normal_score` describes its scores
+    has_normal_scores: bool
     blocks: Records
     clock: Records
     prior: Prior
@@ -97,6 +99,7 @@ class State(Serializable):
     limited: Floats
     offered: Integers  # how many arms are available
     resting: Integers  # for each block, the lanes that are left out for the moment
+    normal: NormalChances
 
     @classmethod
     def new(cls, rule: Rule, arms: int, settings: Settings, rng: Random, *model: Model) -> Self:
@@ -129,7 +132,10 @@ class State(Serializable):
         tally = Tally.new(arms if not model or model[0].effects.has_arms() else 0)
         learnt = blocks, clock, Prior.new(), Extremes.new(cuts), tally, rng
         working = scores, weights, spare, limited, np.full(1, arms), np.zeros(len(blocks), np.int64)
-        state = cls(*chosen, has_distribution, *learnt, *working, *model)
+        is_normal = has_distribution and type(rule).normal_score is Rule.normal_score
+        state = cls(
+            *chosen, has_distribution, is_normal, *learnt, *working, NormalChances.new(), *model
+        )
         clock["next_fade"] = state._fade_interval()
         clock["next_refit"] = 1 if rule.learns_prior else NEVER
         blocks["available"] = np.packbits(np.ones(arms, bool), bitorder="little")
@@ -210,6 +216,13 @@ class State(Serializable):
         self.tally.note_choice()
         add_at(self.blocks[arm // LANES]["asked"], arm % LANES, 1.0)
         return arm
+
+    def has_moved_chances(self, arm: int) -> bool:
+        """Whether the choice of `arm` that was just noted may alter the chances of the next."""
+        block, lane = self.blocks[arm // LANES], arm % LANES
+        count, asked = block["count"][lane], block["asked"][lane]
+        begins_to_wait = count <= self.new_count() and asked - 1 <= count < asked
+        return count < self.least_count or begins_to_wait or self.rule.has_own_choice
 
     def stop_waiting(self, arm: int) -> None:
         asked = self.blocks[arm // LANES]["asked"]
@@ -346,6 +359,13 @@ class State(Serializable):
         if untried:
             self.share_untried(untried)
             return True
+        if self.has_normal_scores:
+            for row in range(choice.size):
+                centre, width = self.rule.centre_and_width(self.blocks[row])
+                store(self.scores[row], where(self.blocks[row]["available"], centre, -math.inf))
+                store(self.spare[row], where(self.blocks[row]["available"], width, 0))
+            if self.normal.fill(self.scores, self.spare, self.chances):
+                return True
         if self.has_distribution and chances.integrate(self.rule, choice, self.chances, self.spare):
             return True
         self.prepare_columns(rng)

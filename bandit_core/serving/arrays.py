@@ -1,17 +1,19 @@
 """The runner for contexts that are arrays of one shape."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from itertools import repeat
 from typing import Self
 
 import numpy as np
 
 from ..compiled.memory import Floats, Integers
 from ..randomized_state import new_state
-from ..runner import Runner, check_features
+from ..runner import Batch, Runner, check_features
 from ..state import ContextualState, Settings, State
 from ..support import checks
 from ..user_values import Context
-from .plain import Row, is_named, is_pandas
+from .batch import each_row
+from .plain import Row, has_categories, is_frame, is_named, is_pandas, rows_of
 
 MOST_FEATURES = 100_000
 
@@ -35,7 +37,10 @@ class ArrayRunner(Runner):
         arms = len(sources)
         if not (shape and shape[:-1] in ((), (arms,)) and 1 <= shape[-1] <= MOST_FEATURES):
             expected = f"(features,) or ({arms}, features), with 1 to {MOST_FEATURES:,} features"
-            raise ValueError(f"a context must be a dict or have the shape {expected}, not {shape}")
+            advice = ": for many visitors, use decide_many" if len(shape) > 1 else ""
+            raise ValueError(
+                f"a context must be a dict or have the shape {expected}, not {shape}{advice}"
+            )
         model = old.new_model(shape, arms)
         state = new_state(old.state.rule, arms, old.settings, old.state.rng, model)
         state.keep_arms(old.state, sources)
@@ -68,9 +73,26 @@ class ArrayRunner(Runner):
             (None, self.context[arm].tolist()) if self.has_rows else (self.context.tolist(), None)
         )
 
+    def batch(self, contexts: Context) -> Batch:
+        if is_frame(contexts):
+            contexts = self.as_array(contexts)
+        rounds = self.checked_rounds(rows_of(contexts) or checks.numbers_in("a context", contexts))
+        shared = repeat(None) if self.has_rows else rounds[:, 0].tolist()
+        starts = np.arange(len(rounds)) * self.context.size
+        return Batch(rounds.ravel(), starts, starts + self.context.size, 1, shared)
+
+    @property
+    def inbox(self) -> Floats:
+        return self.context.reshape(-1)
+
+    def own_features(self, batch: Batch, arms: Integers) -> Iterable[Context]:
+        if not self.has_rows:
+            return repeat(None)
+        return list(batch.values.reshape(-1, *self.shape)[np.arange(len(arms)), arms].tolist())
+
     def checked_rounds(self, contexts: Context) -> Floats:
         if isinstance(contexts, list):
-            contexts = checks.numbers_in("a context", [self.as_array(row) for row in contexts])
+            contexts = checks.numbers_in("a context", each_row(self.as_array, contexts))
         if contexts.shape[1:] != self.shape:
             raise self.wrong_shape(contexts.shape[1:])
         check_features(contexts)
@@ -88,6 +110,7 @@ class ArrayRunner(Runner):
                 return np.broadcast_to(self._usual, self.shape)
             raise ValueError(f"this bandit needs a context, of the shape {self.shape}")
         if is_pandas(context):
+            check_no_categories(context)
             return self._in_order(context.axes[-1], checks.numbers_in("a context", context))
         if isinstance(context, Row):
             return self._in_order(context, checks.numbers_in("a context", [*context.values()]))
@@ -101,6 +124,7 @@ class ArrayRunner(Runner):
     def wrong_shape(self, shape: tuple[int, ...]) -> ValueError:
         is_outdated = self.has_rows and shape[1:] == self.shape[1:]
         advice = ": if the arms may change before a reward comes, use decide" if is_outdated else ""
+        advice = ": for many visitors, use decide_many" if shape[1:] == self.shape else advice
         return ValueError(f"a context must have the shape {self.shape}, not {shape}{advice}")
 
     def _in_order(self, given: Context, values: Floats) -> Floats:
@@ -113,6 +137,15 @@ class ArrayRunner(Runner):
             raise ValueError(f"a context must have the labels {checks.shown(self.labels)}")
         places = {label: place for place, label in enumerate(labels)}
         return np.ascontiguousarray(values[..., [places[label] for label in self.labels]])
+
+
+def check_no_categories(context: Context) -> None:
+    for name, column in context.items() if is_frame(context) else ():
+        if has_categories(column):
+            raise ValueError(
+                f"the column {checks.shown(name)} holds categories, which an array cannot: give "
+                "a bandit named features from the start, or the arms' features as candidates"
+            )
 
 
 class MovedArms:

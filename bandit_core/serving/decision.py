@@ -3,7 +3,7 @@
 import itertools
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..support import checks
@@ -13,6 +13,7 @@ from .plain import Features, as_json, with_tuples
 
 _VERSION = 2
 _LAST_STEP = 2**62
+_ENDINGS = [f"-{number}" for number in range(256)]
 
 
 class Decision(NamedTuple):
@@ -87,6 +88,10 @@ class Ids:
     def __init__(self) -> None:
         self.prefix, self.serials = f"{os.urandom(10).hex()}-", itertools.count()
 
-    def take(self, count: int) -> Iterator[str]:
-        prefix = self.prefix
-        return iter([f"{prefix}{serial}" for serial in itertools.islice(self.serials, count)])
+    def take(self, count: int) -> list[str]:
+        """Ids for a batch. Joining two texts takes a third of the time of spelling a number."""
+        ids: list[str] = []
+        while len(ids) < count:
+            start = f"{self.prefix}{next(self.serials)}"
+            ids += [start + ending for ending in _ENDINGS[: count - len(ids)]]
+        return ids

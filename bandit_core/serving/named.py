@@ -17,12 +17,13 @@ from ..contextual.model import Model
 from ..contextual.rule import ContextualRule
 from ..contextual.vectors import padded
 from ..randomized_state import new_state
-from ..runner import Runner
+from ..runner import Batch, Runner
 from ..state import ContextualState, Settings, State
 from ..support import checks
 from ..user_values import Arm, Context
+from .batch import encoded
 from .item_tally import ItemTally
-from .plain import Features, Row, flattened, is_named, is_pandas, rows_of
+from .plain import Features, Row, flattened, is_frame, is_named, rows_of
 from .vocabulary import ITEM, MOST_FEATURES, NAME, USER, Feature, Vocabulary, code_of
 
 #: Each candidate's features by its name, as a dict or a pandas table; or only the names.
@@ -218,6 +219,15 @@ class NamedRunner(Runner):
         encode = self.vocabulary.sides[USER].encode
         return [encode(self._with_names(row), []) for row in contexts]
 
+    def batch(self, contexts: Context) -> Batch:
+        batch = encoded(self.vocabulary.sides[USER], contexts, self._with_names)
+        self._make_room(int((batch.stops - batch.starts).max()) // batch.stride, 0)
+        return batch
+
+    @property
+    def inbox(self) -> Floats:
+        return self.effects.entries
+
     def with_arms(self, sources: Integers) -> Runner:
         self._rebuild(sources, self.inputs)
         return self
@@ -232,11 +242,15 @@ class NamedRunner(Runner):
         return dict(zip(self.order, values.tolist(), strict=True))
 
     def _write(self, entries: list[float], rows: int) -> None:
-        if len(entries) > self._entry_room or rows > self.state.arm_count:
-            rows = self.state.arm_count if rows <= self.state.arm_count else padded(rows * 5 // 4)
-            self._resize(rows, max(2 * len(entries), self._entry_room), len(self.effects.table))
-        self._familiar = 0
+        self._make_room(len(entries), rows)
         _packer(len(entries))(self.effects.entries, 0, *entries)
+
+    def _make_room(self, entries: int, rows: int) -> None:
+        """For another context than the one that is written out."""
+        if entries > self._entry_room or rows > self.state.arm_count:
+            rows = self.state.arm_count if rows <= self.state.arm_count else padded(rows * 5 // 4)
+            self._resize(rows, max(2 * entries, self._entry_room), len(self.effects.table))
+        self._familiar = 0
 
     def _add_features(
         self, user: Features, own: Features, item: tuple[Arm, Context] | None
@@ -336,7 +350,7 @@ def by_name(candidates: Context) -> Mapping[Arm, Context]:
         try:
             if isinstance(candidates, str | bytes):
                 raise TypeError
-            is_table = is_pandas(candidates) and candidates.ndim == 2
+            is_table = is_frame(candidates)
             names = list(candidates.index if is_table else candidates)
             names = [name.item() if isinstance(name, np.generic) else name for name in names]
             rows: list[Row | None] = rows_of(candidates) or [] if is_table else [None] * len(names)

@@ -12,6 +12,7 @@ import numpy as np
 from ..state import LARGEST_FEATURE
 from ..support import checks
 from ..user_values import Arm, Context
+from .codes import spelling
 
 Value: TypeAlias = str | float | None
 Features: TypeAlias = dict[str, Value]
@@ -25,6 +26,11 @@ def is_pandas(value: object) -> bool:
     return hasattr(value, "to_dict") and hasattr(value, "axes")
 
 
+def is_frame(value: Context) -> bool:
+    """Whether `value` is a pandas table."""
+    return is_pandas(value) and bool(value.ndim == 2)
+
+
 def is_named(context: Context) -> bool:
     """Whether `context` is one row of features that have names."""
     if is_pandas(context):
@@ -34,9 +40,10 @@ def is_named(context: Context) -> bool:
 
 def rows_of(contexts: Context) -> list[Context] | None:
     """The rows of a pandas table or of a list of dicts and Nones. None for anything else."""
-    if is_pandas(contexts) and contexts.ndim == 2:
-        labels = list(contexts.columns)
-        return [Row(labels, row) for row in contexts.itertuples(index=False, name=None)]
+    if is_frame(contexts):
+        labels, columns = list(contexts.columns), columns_of(contexts)
+        rows = zip(*columns, strict=True) if columns else [()] * len(contexts)
+        return [Row(labels, row) for row in rows]
     is_list = isinstance(contexts, list | tuple) or is_pandas(contexts)
     if isinstance(contexts, np.ndarray):
         is_list = contexts.dtype == object and contexts.ndim == 1
@@ -45,6 +52,33 @@ def rows_of(contexts: Context) -> list[Context] | None:
         if is_list and any(row is None or is_named(row) for row in contexts)
         else None
     )
+
+
+def columns_of(frame: Context) -> list[list[Context]]:
+    """A pandas table's columns, with None for what is missing, and text for a `category`."""
+    columns = []
+    for _, column in frame.items():
+        if has_categories(column):
+            names = [*map(_category_name, column.cat.categories.tolist()), None]
+            columns.append(np.array(names, object)[column.cat.codes.to_numpy()].tolist())
+        elif column.hasnans:
+            columns.append(column.astype(object).where(column.notna(), None).tolist())
+        else:
+            columns.append(column.tolist())
+    return columns
+
+
+def has_categories(column: Context) -> bool:
+    return bool(column.dtype.name == "category")
+
+
+def _category_name(value: object) -> str | bool:
+    """Two values are as well a number as a category, so a bool stays one."""
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return spelling(value)
+    return str(value.value if isinstance(value, Enum) else value)
 
 
 class Row(dict[Hashable, object]):

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..contextual.effects import COLUMN_BITS, GROUP_BITS, GROUPS
 from ..state import LARGEST_FEATURE
 from ..user_values import Arm, Context
+from .codes import spelling, spelt_number
 from .plain import Features, flattened
 
 USER, ITEM = 0, 1
@@ -36,12 +37,19 @@ def code_of(serial: int, group: int = _NAME_GROUP, column: int = -1) -> int:
 
 
 class Keys:
-    """The keys of the users' features, or of the items'."""
+    """The keys of the users' features, or of the items'.
+
+    A code may come as text from one source and as a number from another. So text that spells a
+    number also counts as that number, if its key has had numbers. And a whole number counts as
+    the category that spells it, if its key has had such categories and no numbers.
+    """
 
     def __init__(self) -> None:
         self.numbers: dict[str, Entries] = {}  # the entries that go before the value
         self.presences: dict[str, Entries] = {}  # of the numbers that are sometimes missing
         self.categories: dict[str, dict[str | None, Entries]] = {}  # None is any other value
+        #: For each key with categories that spell numbers, the unusual spellings, such as "007".
+        self.spellings: dict[str, dict[float, str]] = {}
         self.never_missing: list[str] = []
         self.groups: dict[str, int] = {}
         self.columns: Counter[str] = Counter()
@@ -60,12 +68,17 @@ class Keys:
                     continue
                 except KeyError:
                     entries += categories[key][None] if key in categories else ()
+                    entries += self.as_number(key, value)
             elif (
                 kind is float or kind is int or kind is bool
             ) and _LOWEST <= value <= LARGEST_FEATURE:
                 if key in numbers:
                     entries += numbers[key]
                     entries.append(value)
+                    continue
+                if key in self.spellings and (code := self.as_category(key, value)):
+                    entries += categories[key].get(code) or categories[key][None]
+                    self.met_news |= code not in categories[key]
                     continue
                 if key in self.presences:
                     entries += self.presences[key]
@@ -81,6 +94,28 @@ class Keys:
         del entries[start:]
         return self.encode(flattened(features), entries)
 
+    def entries_of(self, key: str, values: list[Context]) -> list[Sequence[float]]:
+        """What `encode` adds for each of these plain values."""
+        known = self.categories.get(key, {})
+        found: list[Sequence[float]] = [known.get(value, ()) for value in values]
+        for place, value in enumerate(values):
+            if value is None or not found[place]:
+                found[place] = entries = list[float]()
+                self.encode({key: value}, entries)
+        return found
+
+    def as_number(self, key: str, text: str) -> Entries:
+        """The entries for the number that `text` spells, if it is to count as one."""
+        number = spelt_number(text) if key in self.numbers else None
+        return () if number is None else (*self.numbers[key], float(number))
+
+    def as_category(self, key: str, number: float) -> str | None:
+        """The category that a number stands for, if it is to count as one."""
+        if key in self.numbers or key not in self.spellings:
+            return None
+        text = self.spellings[key].get(number) or spelling(number)
+        return text if number % 1 == 0 or text in self.categories[key] else None
+
     def unknown(self, side: int, features: Features) -> Iterator[Feature]:
         """The features to add, in an order that does not depend on that of the keys."""
         is_first = not self.groups
@@ -88,6 +123,8 @@ class Keys:
             if features.get(key) is None:
                 yield Feature(side, PRESENT, key)
         for key, value in sorted(features.items()):
+            if not isinstance(value, str | None):
+                value = self.as_category(key, value) or value
             if isinstance(value, str):
                 if value not in self.categories.get(key, ()):
                     yield Feature(side, CATEGORY, key, value)
@@ -141,8 +178,13 @@ class Vocabulary:
             keys.columns[key] += 1
         if feature.kind == CATEGORY:
             values = keys.categories.setdefault(key, {None: (code_of(_OTHER, group), 1.0)})
-            values[feature.value] = (code, 1.0)
-        elif feature.kind == NUMBER:
+            values[feature.value] = (code, 1.0, *keys.as_number(key, feature.value))
+            if (number := spelt_number(feature.value)) is not None:
+                unusual = keys.spellings.setdefault(key, {})
+                if spelling(number) != feature.value:
+                    unusual.setdefault(number, feature.value)
+            return
+        if feature.kind == NUMBER:
             keys.numbers[key] = (*keys.presences.get(key, ()), code)
             if key not in keys.presences:
                 keys.never_missing.append(key)
@@ -151,6 +193,9 @@ class Vocabulary:
             if key in keys.never_missing:
                 keys.never_missing.remove(key)
                 keys.numbers[key] = (code, 1.0, *keys.numbers[key])
+        for text, entries in keys.categories.get(key, {}).items():
+            if text is not None:
+                keys.categories[key][text] = (*entries[:2], *keys.as_number(key, text))
 
     def value_so_far(self, feature: Feature) -> float:
         """What a feature that is about to be added has been in all the contexts before."""
