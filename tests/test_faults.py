@@ -66,6 +66,8 @@ def start(uct_path, tmp_path):
     def start(command, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | options
         environment = os.environ | {"PYTHONUNBUFFERED": "" if options else "1"}
+        if "preexec_fn" in options:  # with little room, Python would store bytecode cut short
+            environment["PYTHONDONTWRITEBYTECODE"] = "1"
         arguments = [uct_path, *command.split()]
         started.append(
             psutil.Popen(arguments, cwd=tmp_path, env=environment, process_group=0, **pipes)

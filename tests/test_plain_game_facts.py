@@ -273,3 +273,19 @@ def test_an_object_in_a_tuple_that_caches_its_moves_is_sound():
     assert check(game, seed=0).fault is None
     result = Search(game, seed=0, solver=True).run(game.initial_state(), 1000)
     assert (result.action, result.value, result.proven) == (1, 1, True)
+
+
+def test_the_memory_cap_holds_as_small_states_change_their_shape():
+    class Growing(Wide):
+        def step(self, state, action, rng):
+            cells = [set() for _ in range(3 * state[2])] if state[2] > 3 else "x" * (action + 9)
+            return (state[0] * 8 + action + 1, cells, state[2] + 1), (0, 0)
+
+    search = Search(game := Growing(None), seed=0, memory_mb=40)
+    tracemalloc.start()
+    try:
+        search.run(game.initial_state(), 25_000)  # which would take 60 MB
+        states = tracemalloc.take_snapshot().filter_traces([tracemalloc.DomainFilter(True, 0)])
+    finally:
+        tracemalloc.stop()
+    assert 5 * 2**20 < sum(trace.size for trace in states.traces) < 20 * 2**20

@@ -216,7 +216,7 @@ class PlainAdapter(Adapter):
             return number
         number = self._known[key] = len(entries) << PLACE_SHIFT | number
         entries.append(entry)
-        self._room.keep(entry, key)
+        self._room.keep(state, key, None if type(actions) is range else entry[1])
         return number
 
     def _kept(self, actions: Sequence[AnyAction]) -> Sequence[AnyAction]:
@@ -254,7 +254,9 @@ class PlainAdapter(Adapter):
         return self._detector.step(self._copy(state) if self._copy else state, actions[action])
 
     def _step(self, place: int, action: int) -> int:
-        stepped, is_by_chance = self._stepped(place, action)
+        state, actions = self._entries[place]
+        state = self._copy(state) if self._copy else state
+        stepped, is_by_chance = self._detector.step(state, actions[action])
         number = self._number_of(self._paid(stepped))
         if self._room.left > 0:
             self._following[place << PLACE_SHIFT | action] = number >> PLACE_SHIFT

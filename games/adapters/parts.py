@@ -2,7 +2,7 @@
 
 import functools
 import gc
-import itertools
+import marshal
 import sys
 from collections.abc import Callable, Iterable
 from types import CodeType, FrameType, FunctionType, ModuleType
@@ -13,19 +13,20 @@ from ..game import AnyRules, AnyState
 
 _CODE = (type, ModuleType, CodeType, FrameType)  # which would lead to the whole program
 _BYTES_A_PART = 128  # what `getsizeof` leaves out, and the note that the part has been seen
-_BYTES_AN_ENTRY = 250  # in the tables that find it
+_BYTES_AN_ENTRY = 350  # in the tables that find it
 _LARGEST_BATCH, _BATCHES = 16, 256  # values weighed at once, while that many batches would fit
+_MOST_UNWEIGHED = 31  # batches in a row
 _Opener = Callable[[AnyState], Iterable[object]]
 
 
 def new_parts(values: list[object], seen: set[int]) -> list[object]:
     """`values` and all that they hold, but for what is `seen`, to which it adds them."""
     found: list[object] = []
-    while values:
-        by_id = dict(zip(map(id, values), values, strict=True))
-        seen.update(fresh := list(itertools.filterfalse(seen.__contains__, by_id)))
-        found += (values := list(map(by_id.__getitem__, fresh)))
-        values = held_by(values)
+    while not seen.issuperset(map(id, values)):
+        fresh = {key: each for each in values if (key := id(each)) not in seen}
+        seen.update(fresh)
+        found += fresh.values()
+        values = held_by(list(fresh.values()))
     return found
 
 
@@ -80,21 +81,42 @@ class Allowance:
         """`inspect` is shown the new parts. Those that are `seen` belong to the caller."""
         self.left, self._size, self._seen, self._inspect = size, size, seen, inspect
         self._waiting: list[object] = []
-        self._batch = 1
+        self._entries, self._batch, self._marshals = 0, 1, True
+        self._unweighed, self._length, self._bytes = 0, 0.0, 0.0  # of an entry, when last weighed
 
     def exempt(self, value: object) -> list[object]:
         """Count nothing that `value` holds, since the caller keeps it anyway. Gives its parts."""
         return new_parts([value], self._seen)
 
-    def keep(self, value: object, key: object = None) -> None:
-        """Small values are weighed several at a time, which is quicker."""
-        self._waiting += value, key
-        if len(self._waiting) >= 2 * self._batch:
+    def keep(self, *parts: object) -> None:
+        """One entry. Small ones are weighed several at a time, which is quicker."""
+        self._waiting += parts
+        self._entries += 1
+        if self._entries >= self._batch:
             self.settle()
 
     def settle(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        parts = new_parts(waiting, self._seen)
-        self.left -= (size := bytes_of(parts) + _BYTES_AN_ENTRY * len(waiting) // 2)
+        waiting, entries, self._waiting, self._entries = self._waiting, self._entries, [], 0
+        size = entries and round(entries * (self._size_of_each(waiting, entries) + _BYTES_AN_ENTRY))
+        self.left -= size
         self._batch = min(2 * self._batch, _LARGEST_BATCH) if size * _BATCHES < self._size else 1
-        self._inspect(parts)
+
+    def _size_of_each(self, values: list[object], entries: int) -> float:
+        """`marshal` reads all of a value of Python's own types, in a fifth of the time. So entries
+        whose length there is like that of recent ones are given as many bytes for that length.
+        """
+        length = self._marshalled(values) / entries if self._marshals and entries > 1 else 0.0
+        if self._unweighed < _MOST_UNWEIGHED and self._length < 2 * length < 3 * self._length:
+            self._unweighed += 1
+            return self._bytes * length / self._length
+        self._inspect(parts := new_parts(values, self._seen))
+        self._unweighed, self._length, self._bytes = 0, length, bytes_of(parts) / entries
+        self._marshals &= length <= self._bytes  # or else much of it is shared
+        return self._bytes
+
+    def _marshalled(self, values: AnyState) -> int:
+        try:
+            return len(marshal.dumps(values))
+        except ValueError:
+            self._marshals = False
+            return 0

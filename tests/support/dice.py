@@ -20,6 +20,10 @@ SEEDED = {
     "Generator": lambda: _NEW.random(),
 }
 GENERATORS = SEEDED | {
+    **{
+        kind.__name__: np.random.Generator(kind(0)).random
+        for kind in (np.random.MT19937, np.random.Philox, np.random.SFC64, np.random.PCG64DXSM)
+    },
     "made at its first use": lambda: _made_late().random(),
     "a new Random": lambda: random.Random().random(),
     "a new Generator": lambda: np.random.default_rng().random(),
