@@ -169,7 +169,7 @@ def test_a_stored_games_seed_decides_its_own_generators_too(source):
 @pytest.mark.parametrize("source", ["random", "Generator", "secrets"])
 def test_a_game_of_chance_gets_no_book_of_openings(source):
     game = as_game(Race(dice.GENERATORS[source]))
-    assert usual_length(game) == 0
+    assert (usual_length(game), Book(game, 0, 0).opening(3)) == (0, (0, ()))
     with pytest.raises(ValueError, match="chance"):
         Book(game, 2, 0)
 

@@ -34,6 +34,10 @@ _MOST_RESTARTS = 3  # in a row, with no task finished between them
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
+#: Set in a worker's process, which need not say again what its parent has said.
+is_worker = threading.Event()
+
+
 class Workers(contextlib.ExitStack):
     """`count` local processes (by default one a core) or a `cluster`, until the block is left.
 
@@ -169,6 +173,7 @@ def _ctrl_c_held() -> Iterator[None]:
 
 def _serve(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
+    is_worker.set()
 
     def watch() -> None:
         import psutil

@@ -37,7 +37,7 @@ class Book:
         ):
             line, state = _random_line(self._game, self._length, self._random)
             is_known = self._game.is_over(state) or self._game.key(state) in self._positions
-            if is_known or _draws(self._game, line):
+            if is_known or (line and _draws(self._game, line)):
                 self._misses += 1
             else:
                 self._lines.append(line)

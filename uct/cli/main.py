@@ -66,7 +66,7 @@ def main() -> None:
     # Until the command is loaded: looking through modules for garbage takes a fifth of the start.
     gc.disable()
     warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*sgfmill")  # its docstrings
-    warnings.formatwarning = lambda message, *place, **line: f"Warning: {printable(str(message))}\n"
+    warnings.showwarning = lambda message, *place, **line: _warn(str(message))
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -84,6 +84,11 @@ def main() -> None:
         sys.exit(BAD_INPUT)
     finally:
         gc.freeze()  # or leaving takes a tenth of a second, to look through Numba's objects
+
+
+@functools.cache  # so each is said once, however many searches give it
+def _warn(message: str) -> None:
+    print(f"Warning: {printable(message)}", file=sys.stderr)
 
 
 def _needs_traceback(error: Exception) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -82,8 +83,12 @@ def _on_the_screen(setup: Setup) -> int:
 
     app, console = PlayApp(setup), new_console()
     try:
-        if (exit_code := app.play()) == HUNG_UP:
+        with warnings.catch_warnings(record=True) as held:  # the screen would cover them
+            exit_code = app.play()
+        if exit_code == HUNG_UP:
             _end_after_hang_up(console, app.games)
+        for each in held:
+            warnings.showwarning(each.message, each.category, each.filename, each.lineno)
         return exit_code
     finally:
         # An earlier game is mentioned only if it would otherwise be lost.

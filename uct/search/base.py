@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Self
 
 from bandit_core.support import checks
+from bandit_core.support.workers import is_worker
 from games import Game, PythonGame, as_game
 from games.adapters.contract import MovesAtOnce
 from games.adapters.generators import leaving_generators
@@ -68,7 +69,7 @@ class Searcher:
         """
         if self._is_new:
             self._is_new = False
-            if note := random_start_note(self.game):
+            if note := not is_worker.is_set() and random_start_note(self.game):
                 warnings.warn(note, RandomStartWarning, stacklevel=2)
 
         def search() -> Result:
