@@ -1,5 +1,6 @@
 """`openspiel:NAME`: games that we did not write, through every command."""
 
+import ctypes
 import pickle
 import random
 import sys
@@ -104,6 +105,22 @@ def test_states_that_share_a_key_have_the_same_future(name):
     shared = [[*states.values()] for states in futures.values() if len(states) > 1]
     for first, second, *_ in shared[-10:]:
         assert list(future(first)) == list(future(second))
+
+
+@pytest.mark.parametrize("name", [*NAMES, "twixt:board_size=20,ansi_color_output=false"])
+def test_a_key_tells_the_cap_on_memory_how_large_its_state_is(name):
+    if not (statistics := getattr(ctypes.CDLL(None), "mallinfo2", None)):
+        pytest.skip("only glibc says how much has been allocated")
+
+    class Statistics(ctypes.Structure):
+        _fields_ = (("others", ctypes.c_size_t * 7), ("used", ctypes.c_size_t * 3))
+
+    statistics.restype, game = Statistics, make_game(f"openspiel:{name}")
+    for state, _ in list(random_states(game, 0, most=100))[::33]:
+        before = statistics().used[0]
+        copies = [state.clone() for _ in range(100)]
+        assert (statistics().used[0] - before) / len(copies) < game.key(state).nbytes
+        del copies
 
 
 @pytest.mark.slow

@@ -7,9 +7,9 @@ import functools
 import random
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,22 @@ _PLAYER_MARKS = {
     **dict.fromkeys(("clobber", "gomoku", "havannah", "hex", "othello", "pentago", "y"), ""),
     **{"breakthrough": r"\*", "connect_four": "^x", "dots_and_boxes": "^P1", "go": "^B "},
     **{"mnk": "^x", "nim": "", "tic_tac_toe": "^x"},
+}
+
+
+class _Size(NamedTuple):
+    """A bound on the bytes of a state, which OpenSpiel does not give. The tests check it."""
+
+    fixed: int = 1500
+    a_character: int = 5  # of its diagram
+    a_move: int = 100
+
+
+_SIZES = {
+    **dict.fromkeys(("go", "cursor_go"), _Size(fixed=9000)),
+    **dict.fromkeys(("lines_of_action", "oware"), _Size(a_move=220)),  # They keep earlier boards.
+    "morpion_solitaire": _Size(fixed=100_000),
+    "twixt": _Size(a_character=11),
 }
 
 
@@ -89,6 +105,8 @@ class OpenSpiel:
         self._nothing = (0.0,) * self.players
         self._pays_at_end = kind.reward_model.name == "TERMINAL"
         self._is_shown_in_full = name in _SHOWN_IN_FULL
+        # A search keeps none of a simultaneous game's states, but only their keys.
+        self._size = _Size(0, 0, 0) if self.is_simultaneous else _SIZES.get(name, _Size())
         self._has_fixed_names = name in _PLAYER_MARKS and "string_rep" not in settings
         if game.max_game_length() >= LONGEST_GAME:
             # Some games do not keep to the length that they give, as maedn does not.
@@ -127,9 +145,11 @@ class OpenSpiel:
             copy.apply_action(action)
         return copy
 
-    def key(self, state: "pyspiel.State") -> Hashable:
-        past = state.move_number() if self._is_shown_in_full else state.history_str()
-        return state.current_player(), past, str(state)
+    def key(self, state: "pyspiel.State") -> "_Key":
+        text, moves, size = str(state), state.move_number(), self._size
+        past = moves if self._is_shown_in_full else state.history_str()
+        nbytes = size.fixed + size.a_character * len(text) + size.a_move * moves
+        return _Key(state.current_player(), past, text, nbytes)
 
     def player(self, state: "pyspiel.State") -> int | tuple[int, ...]:
         if (player := state.current_player()) == _EVERYONE:
@@ -287,6 +307,13 @@ class OpenSpielGame(PythonGame):
 @dataclass(frozen=True, eq=False)
 class _SimultaneousGame(SimultaneousGame, OpenSpielGame):
     pass
+
+
+class _Key(NamedTuple):
+    player: int
+    past: int | str
+    diagram: str
+    nbytes: int  # of its state, which the cap on memory cannot weigh, because it is in C++
 
 
 @dataclass
