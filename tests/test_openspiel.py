@@ -77,6 +77,28 @@ def test_fixed_names_are_openspiels_own_less_the_player(name):
         assert game.move_name(action).strip("()") in own.replace(" ", "")
 
 
+def test_a_search_names_each_move_as_it_is_in_its_own_state():
+    game = make_game("openspiel:checkers")
+    search = Search(game, seed=0)
+    result = search.run(state := game.initial_state(), simulations=300)
+    assert set(result.policy) == set(game.moves(state))
+    assert len(result.line) > 1
+    for move in result.line:
+        assert move in game.moves(state)
+        state = game.step(state, game.action_named(state, move))[0]
+
+
+@pytest.mark.slow
+def test_pruned_moves_and_those_deep_in_the_tree_have_their_names():
+    game = make_game("openspiel:chess")
+    search, state = Search.best(game, seed=0), game.position("f3 e5 g4")
+    result = search.run(state, simulations=20)
+    assert (result.move, {each.move for each in result.moves}) == ("Qh4#", set(game.moves(state)))
+    search = Search(game := make_game("openspiel:checkers"), seed=0)
+    move = search.run(game.initial_state(), simulations=100).move
+    assert set(search.tree.children()[move].children()) == set(game.moves(game.position(move)))
+
+
 def test_a_repeated_position_has_another_key():
     game = make_game("openspiel:checkers")
     first, second = (game.position(line) for line in ("a3b4 b6a5 g3h4", "g3h4 b6a5 a3b4"))

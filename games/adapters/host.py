@@ -118,7 +118,7 @@ class PlainAdapter(Adapter):
     def actions_in(self, state: AnyState, numbers: list[int]) -> list[AnyAction]:
         """Those that were searched, even if the game would now list others."""
         actions = self._handed_out.get(id(state)) or self._game.actions(state)
-        return [actions[number] for number in numbers]
+        return self._game.with_names(state, [actions[number] for number in numbers])
 
     def review(self) -> None:
         self._detector.review(is_last=False)
@@ -148,19 +148,23 @@ class PlainAdapter(Adapter):
             self._recheck_states()
 
     def root_actions(self, actions: list[int]) -> list[AnyAction]:
-        return [self._root[1][place] for place in actions]
+        return self._actions_at(self._root_place, actions)
 
     def listed_at_root(self) -> Sequence[AnyAction]:
-        return self._root[1]
+        return self._game.with_names(self._root[0], list(self._root[1]))
 
     def own_actions(self, line: Sequence[int]) -> list[AnyAction]:
         """The user's actions for a line from the root, as far as its states have been kept."""
-        place, found = self._root_place, [self._root[1][line[0]]]
+        place, found = self._root_place, self.root_actions([line[0]])
         for action, reply in itertools.pairwise(line):
             if not (place := self._following.get(place << PLACE_SHIFT | action, PASSING)):
                 break
-            found.append(self._entries[place][1][reply])
+            found += self._actions_at(place, [reply])
         return found
+
+    def _actions_at(self, place: int, numbers: list[int]) -> list[AnyAction]:
+        state, actions = self._entries[place]
+        return self._game.with_names(state, [actions[number] for number in numbers])
 
     def _inspect(self, parts: list[object]) -> None:
         if self._detector.finds_generator(parts):

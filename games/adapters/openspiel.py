@@ -157,14 +157,16 @@ class OpenSpiel:
         return max(player, 0)
 
     def actions(self, state: "pyspiel.State", player: int | None = None) -> Sequence[int]:
-        if self._has_fixed_names:
-            return state.legal_actions()
-        if state.is_chance_node():
+        if not self._has_fixed_names and state.is_chance_node():  # Those games have no chance.
             return [self._start]
-        if state.is_terminal():
-            return []
-        names = _Names(self.copy(state), state.current_player() if player is None else player)
-        return [_Action(number).named_by(names) for number in state.legal_actions(names.player)]
+        return state.legal_actions() if player is None else state.legal_actions(player)
+
+    def with_names(self, state: "pyspiel.State", player: int, actions: list[int]) -> list[int]:
+        """Actions that know their names. A search does without, since they take long to make."""
+        if self._has_fixed_names or not actions or state.is_chance_node():
+            return actions
+        names = _Names(self.copy(state), player)
+        return [_Action(number).named_by(names) for number in actions]
 
     def step(
         self, state: "pyspiel.State", action: int | tuple[int, ...], rng: np.random.Generator
@@ -244,7 +246,7 @@ class OpenSpiel:
     def _playout(
         self, state: "pyspiel.State", rng: np.random.Generator, steps: int
     ) -> Sequence[float]:
-        """It spares a search the cost of actions that know their names."""
+        """Random play, in fewer calls than `step` and `actions` would take."""
         end, players = self.copy(state), range(self.players)
         draw = random.Random(rng.random()).random
         try:
@@ -286,17 +288,23 @@ class OpenSpielGame(PythonGame):
 
     def check_state(self, state: "pyspiel.State") -> None:
         """The names of the moves, the range of the returns and the keys are this game's."""
-        own, game = state.state if isinstance(state, Turn) else state, self.users_rules.game
+        own, game = _own(state), self.users_rules.game
         if not hasattr(own, "get_game"):
             raise ValueError(f"{self.name} takes one of OpenSpiel's states, not {shown(own)}")
         if (other := own.get_game()) is not game and _identity(other) != _identity(game):
             raise ValueError(f"this is a state of OpenSpiel's {other}, not of {game}")
 
+    def actions(self, state: "pyspiel.State") -> list[int]:
+        return self.with_names(state, super().actions(state))
+
+    def with_names(self, state: "pyspiel.State", actions: list[int]) -> list[int]:
+        return self.users_rules.with_names(_own(state), self.player(state), actions)
+
     def action_named(self, state: "pyspiel.State", move: str) -> int:
         try:
             return super().action_named(state, move)
         except ValueError:
-            typed, own = "".join(move.split()), state.state if isinstance(state, Turn) else state
+            typed, own = "".join(move.split()), _own(state)
             for action in [] if own.is_chance_node() else self.actions(state):
                 name = own.action_to_string(self.player(state), action)
                 if typed in (str(action), "".join(name.split())):
@@ -341,6 +349,10 @@ class _Action(int):
     def named_by(self, names: _Names) -> "_Action":
         self.names = names
         return self
+
+
+def _own(state: "pyspiel.State | Turn") -> "pyspiel.State":
+    return state.state if isinstance(state, Turn) else state
 
 
 def _identity(game: "pyspiel.Game") -> tuple[str, dict[str, object]]:

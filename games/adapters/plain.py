@@ -120,6 +120,10 @@ class PythonGame(Game[AnyState]):
     def actions(self, state: AnyState) -> list[AnyAction]:
         return list(checked_actions(self.lister()(state)))
 
+    def with_names(self, state: AnyState, actions: list[AnyAction]) -> list[AnyAction]:
+        """The rules' `actions` in this state, in the form that a caller and `move_name` get."""
+        return actions
+
     def is_over(self, state: AnyState) -> bool:
         return not len(checked_actions(self.lister()(state)))
 
