@@ -96,7 +96,7 @@ def test_pruned_moves_and_those_deep_in_the_tree_have_their_names():
     assert (result.move, {each.move for each in result.moves}) == ("Qh4#", set(game.moves(state)))
     search = Search(game := make_game("openspiel:checkers"), seed=0)
     move = search.run(game.initial_state(), simulations=100).move
-    assert set(search.tree.children()[move].children()) == set(game.moves(game.position(move)))
+    assert set(search.tree.children[move].children) == set(game.moves(game.position(move)))
 
 
 def test_a_repeated_position_has_another_key():
