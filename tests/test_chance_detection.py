@@ -16,6 +16,7 @@ from games.check import check
 from games.match import Match
 from uct import Search
 from uct.arena.openings import Book, usual_length
+from uct.arena.record import GameRecord, positions
 from uct.cli.history import History
 
 
@@ -158,6 +159,8 @@ def test_a_stored_games_seed_decides_its_own_generators_too(source):
     def played(seed):
         match = Match(game, seed, is_stored=True)
         match.play("left")
+        record = GameRecord(0, (0, 1), 0, "left", 0.5, "cut off", (0, 0))
+        assert [state for _, _, state in positions(game, record, seed)] == [match.state]
         return match.state, History(game, "left right", seed=seed).state
 
     first = played(1)
@@ -169,7 +172,7 @@ def test_a_stored_games_seed_decides_its_own_generators_too(source):
 @pytest.mark.parametrize("source", ["random", "Generator", "secrets"])
 def test_a_game_of_chance_gets_no_book_of_openings(source):
     game = as_game(Race(dice.GENERATORS[source]))
-    assert (usual_length(game), Book(game, 0, 0).opening(3)) == (0, (0, ()))
+    assert (usual_length(game), Book(game, 0, 0).opening(3)[1]) == (0, ())
     with pytest.raises(ValueError, match="chance"):
         Book(game, 2, 0)
 

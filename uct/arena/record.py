@@ -6,6 +6,7 @@ from typing import NamedTuple
 from games import Game, Go
 from games.game import AnyState
 from games.go.notation import score_text
+from games.match import Match
 
 from ..go.sgf import write_sgf
 
@@ -35,12 +36,15 @@ def side_returns(sides: Sequence[int], totals: Sequence[float]) -> list[float]:
 
 def positions(game: Game, record: GameRecord, seed: int = 0) -> Iterator[tuple[int, str, AnyState]]:
     """Each move, with its player and the position that it leads to."""
-    state = game.position(rng=(rng := game.new_rng(seed)))
-    for move in record.moves.split():
-        if isinstance(game, Go) and game.is_over(state):
-            state = game.with_turn(state, state.player)
-        player, state = game.player(state), game.play(state, move, rng)
-        yield player, move, state
+    match = Match(game, seed, len(moves := record.moves.split()), is_stored=True)
+    for move in moves:
+        if isinstance(game, Go) and game.is_over(match.state):
+            match.state = game.with_turn(match.state, match.state.player)
+        player, action = game.player(match.state), game.action_named(match.state, move)
+        game.check_legal(match.state, action)
+        match.state = game.copy(match.state, 1)  # The caller may have kept the last position.
+        match.advance(action)
+        yield player, move, match.state
 
 
 def as_sgf(game: Game, record: GameRecord, names: Sequence[str]) -> bytes:

@@ -7,6 +7,7 @@ import typer
 
 from bandit_core.support.files import replacing
 from games import Game
+from games.match import Match
 
 from .. import arena
 from ..arena.record import as_sgf, positions
@@ -68,7 +69,7 @@ def _specs(settings: arena.Settings) -> list[str]:
 def _replay(game: Game, settings: arena.Settings, record: arena.GameRecord) -> None:
     console = new_console()
     sides = [player_label(console, game, side) for side in range(game.players)]
-    previous = game.position(rng=game.new_rng(seed := settings.chance_seed(record.number)))
+    previous = Match(game, seed := settings.chance_seed(record.number), is_stored=True).state
     steps = positions(game, record, seed)
     for number, (player, move, state) in enumerate(steps, 1):
         console.print(f"\n{number}. {sides[player]} {printable(move)}")
