@@ -38,6 +38,7 @@ from .chance import Outcomes
 from .expansion import AllActions, SensibleActions
 from .gumbel import Gumbel
 from .halving import Halving
+from .history_values import HistoryValues
 from .information_sets import ByAvailability, ChooseAvailable, InformationSets
 from .max_n import MaxN
 from .memory import TreeMemory
@@ -143,7 +144,7 @@ def _block_fields(options: Options, game: Game) -> Fields:
         fields += Gumbel.block_fields
     if options.root == "gumbel" or not is_duel:
         fields += scale.BLOCK_FIELDS
-    if options.values_nodes and not is_duel:
+    if options.values_nodes and not (is_duel or game.has_hidden_information):
         fields += Bellman.block_fields(game.players)
     if options.power != 1 and is_duel:
         fields += PowerMean.block_fields
@@ -235,7 +236,7 @@ def _backup(
     pending: Records | None,
 ) -> Backup:
     if game.has_hidden_information:
-        return DiscountedMean(rule)
+        return (HistoryValues if options.bellman else DiscountedMean)(rule)
     if outcomes:
         means = _mean_of_returns(options, rule, outcomes)
         return MaxN(means, outcomes, *map(float, game.return_range)) if options.solver else means

@@ -121,6 +121,8 @@ def _faults_with_game(game: Game, given: Mapping[str, object]) -> Iterator[Value
     )
     for name in filter(on.__contains__, unsuitable):
         yield Unsuited(f"{name} is not for {_kind_of(game)}")
+    if "bellman" in on and game.has_hidden_information and game.players > 1:
+        yield Unsuited(f"bellman is not for {_kind_of(game)}, unless it has one player")
     for name in sorted(on & _NEEDS.keys()):
         if not _NEEDS[name][0](game):
             yield Unsuited(f"{name} needs {_NEEDS[name][1]}")
@@ -228,7 +230,7 @@ _NEED_NODES = (
     *("evaluator", "model", "model_value", "entropy"),
 )
 _NOT_IF_SAMPLED = (*_NEED_NODES, "informed")
-_NOT_IF_HIDDEN = (*_NEED_NODES, "bellman", "best_return", "power")
+_NOT_IF_HIDDEN = (*_NEED_NODES, "best_return", "power")
 _NOT_A_DUEL = (
     (lambda game: not game.pays_only_at_end),
     "a game that is not a Duel, which pays only at its end",
