@@ -15,7 +15,6 @@ from bandit_core.experiments import make_environment
 from games import ConnectFour
 from games.adapters.gym_copies import CopiedEnvironment
 from games.adapters.gym_table import trusted_table
-from games.adapters.sources import CountedGenerator, draw_count
 from games.contents import contents_of, is_immutable
 from games.diagram import diagram
 from uct import make_agent
@@ -103,11 +102,8 @@ def test_planning_neither_disturbs_nor_foresees(source):
     assert (np.random.get_state()[1] == numpys).all()
 
 
-DICE = random.Random(0)
-
-
 class Walk(gymnasium.Env):
-    """Each step pays what `prize` gives for the number of steps so far."""
+    """It counts its steps in an array."""
 
     action_space, observation_space = gymnasium.spaces.Discrete(2), gymnasium.spaces.Discrete(1)
 
@@ -116,28 +112,7 @@ class Walk(gymnasium.Env):
 
     def step(self, action):
         self.place += 1
-        return 0, self.prize(), False, False, {}
-
-    def prize(self):
-        return 1.0
-
-
-class FarDice(Walk):
-    def prize(self):
-        return DICE.random() if self.place > 1000 else 1.0
-
-
-class NamelessDice(Walk):
-    prize = DICE.random
-
-
-@pytest.mark.parametrize("more", [{}, {"pickled": []}])
-@pytest.mark.parametrize("kind", [Walk, FarDice, NamelessDice])
-def test_only_a_step_that_cannot_draw_is_certain(kind, more):
-    copies = CopiedEnvironment(kind(**more), 1)
-    rng, before = CountedGenerator(np.random.PCG64(0)), draw_count()[0]
-    copies.step(copies.start, 0, rng)
-    assert (draw_count()[0] > before) == (kind is not Walk)
+        return 0, 1.0, False, False, {}
 
 
 @pytest.mark.parametrize(

@@ -17,23 +17,43 @@ QUICK = "best:sims=1000,horizon=30"
 
 
 def tigers_behind_door_1(planner):
-    copies, particles = planner._copies, planner._belief.particles
+    copies, particles = planner._seen.copies, planner._belief.particles
     return sum(copies.thaw(each, planner._belief._rng).tiger for each in particles) / len(particles)
 
 
-def test_with_a_tiger_it_listens_until_it_is_sure():
+@pytest.mark.parametrize("seed", range(3))
+def test_with_a_tiger_it_listens_until_it_is_sure(seed):
+    """The shares of the particles follow from Bayes's rule."""
     env = Tiger()
     observation, _ = env.reset(seed=0)
-    planner = Planner(env, seed=1)
+    planner = Planner(env, seed=seed)
     assert planner.act() == 1 - env.tiger
     assert planner.act(observation) == LISTEN
     assert planner.act(1) == LISTEN
-    assert tigers_behind_door_1(planner) == pytest.approx(0.85, abs=0.08)  # by Bayes's rule
+    assert tigers_behind_door_1(planner) == pytest.approx(0.85, abs=0.08)
     assert planner.act(0) == LISTEN
     assert tigers_behind_door_1(planner) == pytest.approx(0.5, abs=0.18)
     for _ in range(5):
         action = planner.act(0, taken=LISTEN)
     assert action == 1
+
+
+def tiger_value(lead, steps):
+    """The best return in `steps`, after hearing the tiger `lead` more times behind one door."""
+    if not steps:
+        return 0
+    share = 1 / (1 + (0.15 / 0.85) ** lead)
+    same = 0.85 * share + 0.15 * (1 - share)
+    more, less = (tiger_value(abs(lead + change), steps - 1) for change in (1, -1))
+    return max(110 * share - 100, 0.99 * (same * more + (1 - same) * less) - 1)
+
+
+def test_the_value_of_listening_is_that_of_dynamic_programming(seed=0):
+    """It is 2.4. Without `bellman`, exploring the doors pulls it below 0."""
+    env = Tiger()
+    observation, _ = env.reset(seed=0)
+    result = Planner(env, "ucb1:sims=20000,horizon=4,bellman=true", seed=seed).think(observation)
+    assert result.value == pytest.approx(tiger_value(0, 4), abs=1.5)
 
 
 def test_a_new_episode_is_noticed():

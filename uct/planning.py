@@ -3,18 +3,19 @@
 import contextlib
 import functools
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium import wrappers
+from gymnasium.wrappers import TimeLimit
 
 from bandit_core.support import checks
 from bandit_core.support.checks import shown
 from games.adapters.gym_belief import Belief, is_discrete
 from games.adapters.gym_continuous import ContinuousEnvironment
 from games.adapters.gym_copies import CopiedEnvironment, Copies, Env, Info, Snapshot, actions_of
+from games.adapters.gym_layers import check_environment, layers, stripped
 from games.adapters.gym_masks import MaskFinder
 from games.adapters.gym_observed import ObservedEnvironment, ObservedGame
 from games.adapters.gym_table import trusted_table
@@ -28,13 +29,13 @@ _TABLE_AGENT = "best:sims=3000"
 _DISCRETE_AGENT = "best:sims=300"
 _COPY_AGENT = "best:sims=100,c=0.5"
 _CONTINUOUS_AGENT = "best:sims=200,horizon=20"
-_OBSERVING_AGENT = "best:sims=3000,horizon=30"
-# They change nothing that a plan depends on. The time limit is left out, so states can recur.
-_PASSIVE_WRAPPERS = (
-    *(wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker),
-    *(wrappers.RecordEpisodeStatistics, wrappers.RecordVideo, wrappers.HumanRendering),
-    wrappers.RenderCollection,
-)
+_OBSERVING_AGENT = "best:sims=3000,horizon=30,bellman=true,c=1.4"
+
+
+class _Settings(NamedTuple):
+    spec: str | None
+    discount: float
+    seed: int | None
 
 
 class _Step(NamedTuple):
@@ -58,8 +59,8 @@ class Planner:
     [0, 0, 0, 0, 0, 1]
 
     Args:
-        env: A Gymnasium environment. Its table of transitions is searched if it has one that its
-            `step` follows, and otherwise copies of it are.
+        env: A Gymnasium environment. If its state is a number, as in FrozenLake, a table of its
+            transitions is searched, and otherwise copies of it are.
         agent: The search's spec. The default is `best`, with a budget that suits the environment.
         discount: What a reward is worth for each step that it lies ahead.
         seed: The same seed gives the same actions.
@@ -73,24 +74,24 @@ class Planner:
         discount: float = DEFAULT_DISCOUNT,
         seed: int | None = None,
     ) -> None:
-        layers = list(_layers(env))
-        if any(isinstance(each, wrappers.OrderEnforcing) and not each.has_reset for each in layers):
-            raise ValueError("reset the environment before planning in it")
-        self._time_limit = next((each for each in layers if type(each) is wrappers.TimeLimit), None)
-        env = next(layer for layer in layers if type(layer) not in _PASSIVE_WRAPPERS)
-        self._env, self._discount, self._spec, self._seed = env, discount, agent, seed
+        check_environment(env)
+        self._env, self._settings = env, _Settings(agent, discount, seed)
+        self._time_limit = next((each for each in layers(env) if type(each) is TimeLimit), None)
         self._random = random.Random(checks.seeded(seed).item())
-        self.reset()
-        with self._own_global_randomness():
-            self._take_model()
+        self._take_model()
+
+    @property
+    def agent(self) -> Agent:
+        """The one that plans from the whole state."""
+        return self._whole.agent
 
     def prepare(self, observes: bool = False) -> None:
         """Compile now, so that no step waits for it. `observes` says which `act` will be called."""
         with self._own_global_randomness():
-            is_hidden = observes and not (
-                self._table_shows_state if self._table else self._belief.is_certain
-            )
-            (self._observing[1] if is_hidden else self.agent).prepare()
+            model = self._seen if observes else self._whole
+            model.agent.prepare()
+            if observes and not (model.table and model.table.shows_state):
+                self._observing[1].prepare()
 
     def reset(self) -> None:
         """Say that the next observation is the first of an episode.
@@ -113,19 +114,17 @@ class Planner:
         """
         if observation is not None:
             self._check(observation)
-        if self._table and self._table.is_outdated():
-            with self._own_global_randomness():
-                self._take_model()
-        if self._table and (observation is None or self._table_shows_state):
-            result = self.agent.think(
-                int(self._table.env.s if observation is None else observation)
-            )
-            return result._replace(action=result.action + self._table.game.first_action)
+        if (self._whole if observation is None else self._seen).is_outdated():
+            self._take_model()
+        model = self._whole if observation is None else self._seen
+        if model.table and (state := model.table.state_given(observation)) is not None:
+            self._last = self._last if observation is None else None
+            result = model.agent.think(state)
+            return result._replace(action=result.action + model.table.game.first_action)
         with self._own_global_randomness():
-            present = self._present(info)
             if observation is None:
-                return self.agent.think(present)
-            return self._think_from(observation, present.actions, taken)
+                return model.think_in_copies(info)
+            return self._think_from(observation, model.present(info), taken)
 
     def act(
         self, observation: AnyState = None, *, info: Info | None = None, taken: AnyAction = None
@@ -143,67 +142,66 @@ class Planner:
         if observation not in space:
             raise ValueError(f"{shown(observation)} is not an observation from {shown(space)}")
 
-    def _present(self, info: Info | None) -> Snapshot:
-        return self._masks.present(info) if self._masks else self._copies.snapshot(self._env, {})
-
-    def _think_from(
-        self, observation: AnyState, allowed: Sequence[int], taken: AnyAction
-    ) -> Result:
+    def _think_from(self, observation: AnyState, present: Snapshot, taken: AnyAction) -> Result:
         last, belief, self._last = self._last, self._belief, None
         steps, source = getattr(self._time_limit, "_elapsed_steps", None), self._env.np_random
         if last is None or last.source is not source or steps == 0:
-            belief.start(observation, allowed)
+            belief.start(observation, present)
         elif steps is None or steps != last.steps:
-            belief.follow(last.action if taken is None else taken, observation, allowed)
-        if belief.is_certain and not self._table:
-            result = self.agent.think(belief.particles[0])
-        else:
-            rules, agent = self._observing
-            result = agent.think(rules.root(belief.particles))
-            result = result._replace(action=rules.real_action(result.action))
+            belief.follow(last.action if taken is None else taken, observation, present)
+        result = self._think_if_all_is_shown(present) or self._think_with_particles()
         self._last = _Step(result.action, steps, source)
         return result
 
+    def _think_if_all_is_shown(self, present: Snapshot) -> Result | None:
+        """The usual search, unless it or the particles have met two states that look alike."""
+        copies, belief = self._seen.copies, self._belief
+        copies.hides_state |= bool(self._seen.table) or not belief.is_agreed()
+        if copies.hides_state:
+            return None
+        copies.is_watching = True
+        try:
+            result = self._seen.agent.think(belief.particles[0])
+        finally:
+            copies.is_watching = False
+        # Particles are a sample, which may have missed a rare state.
+        is_exact = belief.is_exact and belief.particles[0] == present
+        result = result._replace(proven=result.proven and is_exact)
+        return None if copies.hides_state else result
+
+    def _think_with_particles(self) -> Result:
+        rules, agent = self._observing
+        result = agent.think(rules.root(self._belief.particles))
+        return result._replace(action=rules.real_action(result.action))
+
     def _take_model(self) -> None:
-        for name in ("_copies", "_masks", "_belief", "_observing", "_table_shows_state"):
+        for name in ("_seen", "_belief", "_observing"):
             vars(self).pop(name, None)
-        self._last, env = None, self._env
-        self._table = trusted_table(env, self._discount) if actions_of(env) else None
-        if self._table:
-            self.agent = make_agent(self._spec or _TABLE_AGENT, self._table.game, self._seed)
-            return
-        default = _CONTINUOUS_AGENT
-        if self._masks:
-            self._copies.start = self._masks.any_start()
-            is_numbered = isinstance(env.observation_space, gymnasium.spaces.Discrete)
-            default = _DISCRETE_AGENT if is_numbered else _COPY_AGENT
-        self.agent = make_agent(self._spec or default, self._copies, self._seed)
-
-    # The parts that only some environments and calls need.
-
-    @functools.cached_property
-    def _copies(self) -> Copies:
-        kind = CopiedEnvironment if actions_of(self._env) else ContinuousEnvironment
-        return kind(self._env, self._discount)
-
-    @functools.cached_property
-    def _masks(self) -> MaskFinder | None:
-        copies = self._copies
-        return MaskFinder(self._env, copies) if isinstance(copies, CopiedEnvironment) else None
-
-    @functools.cached_property
-    def _table_shows_state(self) -> bool:
         with self._own_global_randomness():
-            return self._table is not None and self._table.shows_state()
+            self._whole = _Model(self._env, self._settings, keeps_observations=False)
+        self.reset()
+
+    # The parts that only planning from observations needs.
+
+    @functools.cached_property
+    def _seen(self) -> "_Model":
+        model = self._whole
+        with self._own_global_randomness():
+            if type(stripped(self._env, True)) is not type(stripped(self._env, False)):
+                model = _Model(self._env, self._settings, keeps_observations=True)
+            if model.table:
+                model.table.watch_resets()
+        return model
 
     @functools.cached_property
     def _belief(self) -> Belief:
-        return Belief(self._copies, self._random.getrandbits(64))
+        return Belief(self._seen.copies, self._random.getrandbits(64))
 
     @functools.cached_property
     def _observing(self) -> tuple[ObservedEnvironment, Agent]:
-        rules = ObservedEnvironment(self._copies, self._belief.any_start())
-        return rules, make_agent(self._spec or _OBSERVING_AGENT, ObservedGame(rules), self._seed)
+        rules = ObservedEnvironment(self._seen.copies, self._belief.any_start())
+        spec, _, seed = self._settings
+        return rules, make_agent(spec or _OBSERVING_AGENT, ObservedGame(rules), seed)
 
     @contextlib.contextmanager
     def _own_global_randomness(self) -> Iterator[None]:
@@ -218,9 +216,43 @@ class Planner:
             np.random.set_state(numpys)
 
 
-def _layers(env: Env) -> Iterator[Env]:
-    """Each wrapper from the outside in, then the environment itself."""
-    while isinstance(env, gymnasium.Wrapper):
-        yield env
-        env = env.env
-    yield env
+class _Model:
+    """An environment as a game, which is a table or else copies, and an agent for that game."""
+
+    def __init__(self, env: Env, settings: _Settings, keeps_observations: bool) -> None:
+        self._real = functools.partial(stripped, env, keeps_observations)
+        spec, self._discount, seed = settings
+        self.table = trusted_table(self._real(), self._discount)
+        if self.table:
+            self.agent = make_agent(spec or _TABLE_AGENT, self.table.game, seed)
+            return
+        self.copies.start, default = self._masks.any_start(), _CONTINUOUS_AGENT
+        if actions_of(env):
+            space = stripped(env, keeps_observations=False).observation_space
+            default = _DISCRETE_AGENT if type(space) is gymnasium.spaces.Discrete else _COPY_AGENT
+        self.agent = make_agent(spec or default, self.copies, seed)
+
+    @functools.cached_property
+    def copies(self) -> Copies:
+        env = self._real()
+        return (CopiedEnvironment if actions_of(env) else ContinuousEnvironment)(
+            env, self._discount
+        )
+
+    @functools.cached_property
+    def _masks(self) -> MaskFinder:
+        return MaskFinder(self.copies)
+
+    def is_outdated(self) -> bool:
+        return self.table is not None and self.table.is_outdated(self._real())
+
+    def present(self, info: Info | None) -> Snapshot:
+        return self._masks.present(self._real(), info)
+
+    def think_in_copies(self, info: Info | None) -> Result:
+        needed_info = self.copies.needs_info
+        result = self.agent.think(self.present(info))
+        if info is None and self.copies.needs_info and not needed_info:
+            self._masks.forget()  # the search has met the first mask, so the root may have one too
+            return self.think_in_copies(info)
+        return result

@@ -5,8 +5,9 @@ that gave the same observations. Nothing is read from the real environment.
 """
 
 import itertools
+import operator
 import random
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import gymnasium
@@ -14,12 +15,13 @@ import numpy as np
 from gymnasium import spaces
 
 from ..game import AnyAction, AnyState
-from .gym_copies import Copies, Env, Info, Snapshot
+from .gym_copies import Copies, Env, Info, Snapshot, observation_key
+from .hidden_chance import draws_at_random
 
-_PARTICLES = 300
+_PARTICLES, _MOST_PARTICLES = 300, 1000  # the least that is aimed at; the most that are kept
 _ENOUGH_TRIES, _MOST_TRIES = 2000, 20_000  # if some particles have been found; if none has
 _MOST_REDRAWS = 8  # for one more particle
-_PROBED_RESETS, _PROBED_STEPS, _REPEATS = 30, 100, 3
+_Move = Callable[[Env], tuple[AnyState, ...]]
 
 
 def is_discrete(space: gymnasium.Space[AnyState]) -> bool:
@@ -27,18 +29,6 @@ def is_discrete(space: gymnasium.Space[AnyState]) -> bool:
     if isinstance(space, spaces.Tuple | spaces.Dict):
         return all(map(is_discrete, space.values() if isinstance(space, Mapping) else space))
     return isinstance(space, spaces.Text) or np.dtype(space.dtype or float).kind in "biu"
-
-
-def observation_key(observation: AnyState) -> Hashable:
-    if isinstance(observation, Mapping):
-        return frozenset((name, observation_key(part)) for name, part in observation.items())
-    if isinstance(observation, np.ndarray):
-        return tuple(observation.ravel().tolist()) if observation.ndim else observation.item()
-    return (
-        tuple(map(observation_key, observation))
-        if isinstance(observation, tuple | list)
-        else observation
-    )
 
 
 class _Draws(np.random.Generator):
@@ -73,18 +63,21 @@ class Belief:
         self._copies, self._rng = copies, np.random.default_rng(seed)
         self._draws = _Draws(bits := np.random.PCG64(seed))
         self._draws.bits, self._draws.start = bits, bits.state  # type: ignore[attr-defined]
-        self._most_draws = 1
-        #: Whether the observations have told the whole state, in all of some random play.
-        self.is_certain = self._resets_show_all() and self._steps_show_all()
-        self._wanted = 1 if self.is_certain else _PARTICLES
+        self._most_draws, self._before_reset = 1, copies.start
         self.particles: list[Snapshot] = []
+        #: Whether nothing has been drawn in this episode, so that the one particle is the state.
+        self.is_exact = False
 
     def any_start(self) -> Snapshot:
         return self._particle(self._reset([]))
 
-    def start(self, observation: AnyState, allowed: Sequence[int]) -> None:
-        """Take the first observation of an episode, and the actions that it allows."""
-        shown, found = (observation_key(observation), tuple(allowed)), list[_Reset]()
+    def start(self, observation: AnyState, present: Snapshot) -> None:
+        """Take the first observation of an episode. Copies of `present` are reset to match it."""
+        self._before_reset, self.is_exact = present, True
+        if self._takes_only_outcome(present, operator.methodcaller("reset"), observation, present):
+            return
+        shown, found = (observation_key(observation), tuple(present.allowed)), list[_Reset]()
+        self.is_exact = False
         for _ in self._tries(found):
             if (reset := self._reset([])).shown == shown:
                 found.append(reset)
@@ -94,7 +87,7 @@ class Belief:
                 f"no copy of the environment has given this observation in {_MOST_TRIES:,} tries: "
                 "to plan from the whole state, call act() with none, or add --whole-state"
             )
-        for number in range(self._wanted - len(found) if found else 0):
+        for number in range(_PARTICLES - len(found) if found else 0):
             place = number % len(found)
             for _ in range(min(self._most_draws, _MOST_REDRAWS)):
                 # Metropolis's method: any change that keeps the observation is accepted.
@@ -102,9 +95,13 @@ class Belief:
                     found[place] = changed
             self.particles.append(self._particle(found[place]))
 
-    def follow(self, action: AnyAction, observation: AnyState, allowed: Sequence[int]) -> None:
+    def follow(self, action: AnyAction, observation: AnyState, present: Snapshot) -> None:
         """Take the next one. If the episode cannot have gone on to it, another has begun."""
-        shown, found = (observation_key(observation), tuple(allowed)), list[Snapshot]()
+        first, step = self.particles[0], operator.methodcaller("step", action)
+        if self.is_agreed() and self._takes_only_outcome(first, step, observation, present):
+            return
+        shown, found = (observation_key(observation), tuple(present.allowed)), list[Snapshot]()
+        self.is_exact = False
         random.shuffle(self.particles)
         goes_on = is_found_in_play = False
         for tries, particle in zip(self._tries(found), itertools.cycle(self.particles)):
@@ -112,27 +109,49 @@ class Belief:
             seen, _, terminated, truncated, info = env.step(action)
             if is_over := terminated or truncated:
                 seen, info = env.reset()
-            if is_found := self._shown(seen, info) == shown:
+            if is_found := self._shown(env, seen, info) == shown:
                 found.append(self._copies.snapshot(env, info))
             goes_on, is_found_in_play = (
                 goes_on or not is_over,
                 is_found_in_play or (is_found and not is_over),
             )
-            if tries == _PARTICLES and not goes_on:
+            # Where observations have always told the state, a rare one is not worth waiting for.
+            is_told = tries == _PARTICLES and len(set(found)) == 1 and not self._copies.hides_state
+            if is_told or (tries == _PARTICLES and not goes_on):
                 break
         if is_found_in_play:
             self.particles = found
         else:
-            self.start(observation, allowed)
+            self.start(observation, present)
+
+    def is_agreed(self) -> bool:
+        """Whether all particles are the same state."""
+        return self.particles.count(self.particles[0]) == len(self.particles)
+
+    def _takes_only_outcome(
+        self, state: Snapshot, move: _Move, observation: AnyState, present: Snapshot
+    ) -> bool:
+        """If a step or a reset from `state` draws nothing, and fits, one particle is enough."""
+        found: list[Snapshot] = []
+
+        def try_once(rng: np.random.Generator) -> None:
+            seen, *between, info = move(env := self._copies.thaw(state, rng))
+            if not any(between[1:]) and observation_key(seen) == observation_key(observation):
+                found.append(self._copies.snapshot(env, info))
+
+        if draws_at_random(try_once) or not found or found[0].allowed != present.allowed:
+            return False
+        self.particles = found
+        return True
 
     def _tries(self, found: Sequence[object]) -> Iterator[int]:
         for tries in range(_MOST_TRIES):
-            if len(found) >= (1 if tries >= _ENOUGH_TRIES else self._wanted):
+            if len(found) >= (1 if tries >= _ENOUGH_TRIES else _MOST_PARTICLES):
                 return
             yield tries
 
-    def _shown(self, observation: AnyState, info: Info) -> Hashable:
-        return observation_key(observation), tuple(self._copies.allowed(info))
+    def _shown(self, env: Env, observation: AnyState, info: Info) -> Hashable:
+        return observation_key(observation), tuple(self._copies.allowed(env, info))
 
     def _particle(self, reset: _Reset) -> Snapshot:
         return self._copies.snapshot(reset.env, reset.info)
@@ -140,9 +159,9 @@ class Belief:
     def _reset(self, seeds: list[int]) -> _Reset:
         draws = self._draws
         draws.seeds, draws.uses = seeds, 0
-        observation, info = (env := self._copies.thaw(self._copies.start, draws)).reset()
+        observation, info = (env := self._copies.thaw(self._before_reset, draws)).reset()
         self._most_draws = max(self._most_draws, draws.uses)
-        return _Reset(env, info, self._shown(observation, info), seeds)
+        return _Reset(env, info, self._shown(env, observation, info), seeds)
 
     def _redrawn(self, reset: _Reset) -> _Reset:
         seeds = reset.seeds.copy()
@@ -154,29 +173,8 @@ class Belief:
         """For a planner that has joined an episode late, or has lost track of it."""
         found = list[Snapshot]()
         for env, seen, info, is_over in self._copies.random_play(self._rng, _MOST_TRIES):
-            if not is_over and self._shown(seen, info) == shown:
+            if not is_over and self._shown(env, seen, info) == shown:
                 found.append(self._copies.snapshot(env, info))
-                if len(found) == self._wanted:
+                if len(found) == _PARTICLES:
                     break
         return found
-
-    def _resets_show_all(self) -> bool:
-        known: dict[Hashable, Snapshot] = {}
-        for _ in range(_PROBED_RESETS):
-            first = self._reset([])
-            for reset in first, *(self._redrawn(first) for _ in range(_REPEATS)):
-                if known.setdefault(reset.shown, state := self._particle(reset)) != state:
-                    return False
-        return True
-
-    def _steps_show_all(self) -> bool:
-        copies, state = self._copies, None
-        for _ in range(_PROBED_STEPS):
-            before, known = state or self.any_start(), dict[Hashable, Snapshot]()
-            action = copies.random_action(before.actions, self._rng)
-            for _ in range(_REPEATS):
-                seen, _, *ends, info = (env := copies.thaw(before, self._rng)).step(action)
-                state = None if any(ends) else copies.snapshot(env, info)
-                if state and known.setdefault(self._shown(seen, info), state) != state:
-                    return False
-        return True

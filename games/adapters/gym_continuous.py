@@ -2,42 +2,66 @@
 
 import copy
 import random
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 
 import gymnasium
 import numpy as np
 
-from ..game import AnyAction
-from .gym_copies import Copies, Env, Snapshot
+from ..game import AnyAction, AnyState
+from .gym_copies import Copies, Env, Snapshot, flat_mask
 
 _OVERSHOOT = 0.25  # of a range, at each end. The best control is often the most or the least
 _HELD_STEPS = 8  # on average
 
 
-class ContinuousEnvironment(Copies):
-    _may_have_chance = True  # so that each step is taken, and a playout knows the last action
+@dataclass(frozen=True)
+class _Cause:
+    """An action as a part of a state. It goes by its identity, since an array has no hash."""
 
+    identity: int
+    action: AnyAction = field(compare=False)
+
+
+class ContinuousEnvironment(Copies):
     def __init__(self, env: Env, discount: float) -> None:
-        super().__init__(env, discount)
         self._space = space = copy.deepcopy(env.action_space)
         is_box = isinstance(space, gymnasium.spaces.Box) and space.is_bounded()
         self._is_quick = is_box and np.issubdtype(space.dtype, np.floating)
         self._last_action: AnyAction = None
+        super().__init__(env, discount)
 
     def is_over(self, state: Snapshot) -> bool:
         return not state.frozen
 
-    def step(
-        self, state: Snapshot, action: AnyAction, rng: np.random.Generator
-    ) -> tuple[Snapshot, tuple[float]]:
-        self._last_action = action
-        return super().step(state, action, rng)
+    def _as_cause(self, action: AnyAction) -> Hashable:
+        return _Cause(id(action), action)
+
+    def _checked_mask(self, mask: AnyState) -> list[bool]:
+        """The masks of an action's parts come one after another, or as a tuple."""
+        if not isinstance(self._space, gymnasium.spaces.MultiDiscrete):
+            kind = type(self._space).__name__
+            raise ValueError(f"an action mask needs Discrete or MultiDiscrete actions, not {kind}")
+        return flat_mask(np.hstack(mask), int(self._space.nvec.sum()))
+
+    def _allowed_by(self, mask: list[bool]) -> Sequence[int]:
+        return tuple(mask)
+
+    def playout(self, state: Snapshot, rng: np.random.Generator, steps: int) -> tuple[float]:
+        self._last_action = state.cause and state.cause.action
+        return super().playout(state, rng, steps)
 
     def sample_action(self, state: Snapshot, rng: np.random.Generator) -> AnyAction:
-        return self.random_action((), rng)
+        return self.random_action(state.allowed, rng)
 
     def random_action(self, allowed: Sequence[int], rng: np.random.Generator) -> AnyAction:
         space = self._space
+        if allowed and isinstance(space, gymnasium.spaces.MultiDiscrete):
+            masks = np.split(np.array(allowed), space.nvec.cumsum()[:-1])
+            if not all(map(np.any, masks)):
+                raise ValueError("the action mask allows no value for one part of the action")
+            places = [rng.choice(np.flatnonzero(mask)) for mask in masks]
+            return (space.start + np.reshape(places, space.shape)).astype(space.dtype)
         if not (self._is_quick and isinstance(space, gymnasium.spaces.Box)):
             space.seed(int(rng.integers(2**32)))
             return space.sample()
@@ -55,10 +79,11 @@ class ContinuousEnvironment(Copies):
         total, draw = 0.0, random.Random(rng.random()).random
         action, self._last_action = self._last_action, None
         for step in range(steps):
-            if action is None or draw() < 1 / _HELD_STEPS:
-                action = self.random_action((), rng)
-            _, reward, terminated, truncated, _ = env.step(action)
+            if action is None or allowed or draw() < 1 / _HELD_STEPS:  # a mask may forbid holding
+                action = self.random_action(allowed, rng)
+            _, reward, terminated, truncated, info = env.step(action)
             total += self.discount**step * float(reward)
             if terminated or truncated:
                 break
+            allowed = self.allowed(env, info)
         return total

@@ -9,21 +9,32 @@ import copy
 import io
 import operator
 import pickle
+import random
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from types import FunctionType, ModuleType, NoneType
+from types import (
+    BuiltinMethodType,
+    CellType,
+    CodeType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+    NoneType,
+)
 from typing import Self, TypeAlias, cast
 
 import gymnasium
 import numpy as np
 
 from ..game import AnyAction, AnyState
-from .hidden_chance import SOURCES
 
 Env: TypeAlias = gymnasium.Env[AnyState, AnyAction]
 Frozen: TypeAlias = "bytes | tuple[_Layout, tuple[AnyState, ...]]"
 _FIXED = (gymnasium.Space, gymnasium.envs.registration.EnvSpec)
 _SHARED = (type, FunctionType, ModuleType, *_FIXED)
+_SOURCES = (np.random.Generator, random.Random, np.random.RandomState, np.random.BitGenerator)
+_GIVEN_GENERATOR = -1  # in place of the number of a shared part
+_METHODS = (MethodType, BuiltinMethodType)
 _SCALARS = frozenset({NoneType, bool, int, float, str, np.bool_, np.int64, np.float32, np.float64})
 # Copies never draw themselves, and these parts of pygame cannot be copied.
 _FOR_DRAWING = ("Surface", "Clock", "Font", "Window")
@@ -57,6 +68,7 @@ class _Layout:
         places = [[n for n, value in enumerate(values) if test(type(value))] for test in tests]
         has_slots = isinstance(env.__getstate__(), tuple)
         is_flat = sum(map(len, places)) == len(values) and not has_slots
+        is_flat = is_flat and not any(map(_holds_state, values))
         return cls(kind, list(vars(env)), *places[:-1]) if is_flat else None
 
 
@@ -64,6 +76,8 @@ class Freezer:
     def __init__(self) -> None:
         #: What all copies have in common.
         self.shared: list[object] = []
+        #: Whether a copy holds a generator that is only seeded by the one that it is given.
+        self.has_own_generators = False
         self._places: dict[int, int] = {}
         self._layouts: dict[Hashable, _Layout | None] = {}
 
@@ -101,7 +115,7 @@ class Freezer:
             seen.append(id(array))
             values[place] = array.shape, array.dtype, array.tobytes()
         for place in layout.shared:
-            values[place] = self._share(values[place])
+            values[place] = self.share(values[place])
         for place in layout.generators:
             values[place] = None
         return layout, tuple(values)
@@ -121,14 +135,14 @@ class Freezer:
     def _pickled(self, env: Env) -> bytes:
         buffer = io.BytesIO()
         pickler = _Pickler(buffer, pickle.HIGHEST_PROTOCOL)
-        pickler.share = self._share
+        pickler.freezer = self
         try:
             pickler.dump(env)
         except (TypeError, AttributeError, pickle.PicklingError) as error:
             raise ValueError(f"this environment cannot be copied: {error}") from None
         return buffer.getvalue()
 
-    def _share(self, part: object) -> int:
+    def share(self, part: object) -> int:
         if (place := self._places.get(id(part))) is None:
             own, place = copy.deepcopy(part) if isinstance(part, _FIXED) else part, len(self.shared)
             if isinstance(own, gymnasium.Space):
@@ -142,21 +156,83 @@ def _part(token: int) -> object:
     """Stands, in a pickle, for a shared part or a random source. `_Unpickler` supplies them."""
 
 
-class _Pickler(pickle.Pickler):
-    share: Callable[[object], int]
+@dataclass(frozen=True)
+class _Shared:
+    """Is pickled as the shared part itself."""
 
-    def reducer_override(self, part: object) -> tuple[Callable[..., object], tuple[object, ...]]:
+    token: int
+
+
+def _seeded(kind: type, rng: np.random.Generator) -> object:
+    """A subclass may need arguments, and `SystemRandom` takes no seed."""
+    base = next((each for each in _SOURCES[1:3] if issubclass(kind, each)), kind)
+    return base(int(rng.integers(2**32)))
+
+
+def _holds_state(part: object) -> bool:
+    """Whether it is a function that encloses an environment or a generator, as `lambda: self.x`
+    does. Shared, it would go on using the real one. Gymnasium's own only look at a space.
+    """
+    if type(part) is not FunctionType or (part.__module__ or "").startswith("gymnasium."):
+        return False
+    try:
+        held = [cell.cell_contents for cell in part.__closure__ or ()]
+    except ValueError:  # a variable has no value yet
+        return False
+    held += part.__defaults__ or ()
+    owners = (each.__self__ if type(each) in _METHODS else each for each in held)
+    return any(issubclass(type(each), (gymnasium.Env, *_SOURCES)) for each in owners)
+
+
+def _function(
+    code: CodeType,
+    names: dict[str, object],
+    cells: tuple[CellType, ...] | None,
+    defaults: tuple[object, ...] | None,
+    keyword_defaults: dict[str, object] | None,
+) -> FunctionType:
+    made = FunctionType(code, names, None, defaults, cells)
+    made.__kwdefaults__ = keyword_defaults
+    return made
+
+
+def _empty_cell() -> CellType:
+    return CellType()
+
+
+def _fill_cell(cell: CellType, contents: list[object]) -> None:
+    cell.cell_contents = contents[0]
+
+
+class _Pickler(pickle.Pickler):
+    freezer: Freezer
+
+    def reducer_override(self, part: object) -> AnyState:
         """Unlike `persistent_id`, this is not called for each number and string."""
         kind = type(part)  # `isinstance` would touch the search's generator, as a draw does
         if kind is gymnasium.wrappers.PassiveEnvChecker:
             # It keeps the last step's results, which would make equal states differ.
             return operator.getitem, ((vars(part)["env"],), 0)
-        if issubclass(kind, SOURCES):
-            return _part, (~[issubclass(kind, each) for each in SOURCES].index(True),)
+        if issubclass(kind, np.random.Generator):
+            return _part, (_GIVEN_GENERATOR,)
+        if issubclass(kind, _SOURCES):
+            self.freezer.has_own_generators = True
+            return _seeded, (kind, _Shared(_GIVEN_GENERATOR))
+        if kind is CellType:
+            return _empty_cell, (), [cast(CellType, part).cell_contents], None, None, _fill_cell
+        if _holds_state(part):
+            function = cast(FunctionType, part)
+            code, names = (
+                _Shared(self.freezer.share(x)) for x in (function.__code__, function.__globals__)
+            )
+            defaults = function.__defaults__, function.__kwdefaults__
+            return _function, (code, names, function.__closure__, *defaults)
+        if kind is _Shared:
+            return _part, (cast(_Shared, part).token,)
         if part is not _part and issubclass(kind, _SHARED):
-            return _part, (self.share(part),)
+            return _part, (self.freezer.share(part),)
         if kind.__name__ in _FOR_DRAWING and kind.__module__.startswith("pygame"):
-            return _part, (self.share(None),)
+            return _part, (self.freezer.share(None),)
         return NotImplemented
 
 
@@ -172,8 +248,4 @@ class _Unpickler(pickle.Unpickler):
         )
 
     def _part(self, token: int) -> object:
-        if token >= 0:
-            return self.shared[token]
-        if SOURCES[~token] is np.random.Generator:
-            return self.rng
-        return cast(type, SOURCES[~token])(int(self.rng.integers(2**32)))
+        return self.rng if token == _GIVEN_GENERATOR else self.shared[token]

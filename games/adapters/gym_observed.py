@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..game import AnyAction
-from .gym_belief import observation_key
-from .gym_copies import Copies, Env, Snapshot
+from .gym_copies import CopiedEnvironment, Copies, Env, Snapshot, observation_key
 from .plain import PythonGame
 
 _DRAWN_ACTIONS = 16  # in place of a space whose actions cannot be listed
@@ -28,7 +27,8 @@ class ObservedEnvironment:
 
     def __init__(self, copies: Copies, start: Snapshot) -> None:
         self.discount, self._copies, self._particles = copies.discount, copies, [start]
-        rng, count = np.random.default_rng(0), 0 if start.actions else _DRAWN_ACTIONS
+        rng = np.random.default_rng(0)
+        count = 0 if isinstance(copies, CopiedEnvironment) else _DRAWN_ACTIONS
         self._drawn = [copies.random_action((), rng) for _ in range(count)]
 
     def root(self, particles: list[Snapshot]) -> Episode:
@@ -39,7 +39,15 @@ class ObservedEnvironment:
         return self._drawn[action] if self._drawn else action
 
     def initial_state(self) -> Episode:
-        return Episode(None, (), self._particles[0].actions or range(len(self._drawn)))
+        return Episode(None, (), self._actions(self._particles[0].allowed))
+
+    def _actions(self, allowed: Sequence[int]) -> Sequence[int]:
+        if self._drawn and allowed:
+            raise ValueError(
+                "where observations hide something, an action mask needs Discrete actions: "
+                "to plan from the whole state, call act() with none, or add --whole-state"
+            )
+        return allowed or range(len(self._drawn))
 
     def player(self, state: Episode) -> int:
         return 0
@@ -60,14 +68,14 @@ class ObservedEnvironment:
     ) -> tuple[Episode, tuple[float]]:
         assert state.env
         seen, reward, terminated, truncated, info = state.env.step(self.real_action(action))
-        actions = state.actions if self._drawn else self._copies.allowed(info)
-        history = state.history, action, observation_key(seen)
-        following = Episode(state.env, history, () if terminated or truncated else actions)
-        return following, (float(reward),)
+        is_over, history = terminated or truncated, (state.history, action, observation_key(seen))
+        actions = () if is_over else self._actions(self._copies.allowed(state.env, info))
+        return Episode(state.env, history, actions), (float(reward),)
 
     def playout(self, state: Episode, rng: np.random.Generator, steps: int) -> tuple[float]:
         assert state.env
-        return (self._copies.random_return(state.env, state.actions, rng, steps),)
+        allowed = () if self._drawn else state.actions
+        return (self._copies.random_return(state.env, allowed, rng, steps),)
 
     def move_name(self, action: int) -> str:
         return str(np.asarray(self.real_action(action)).tolist())

@@ -1,105 +1,179 @@
-"""An environment's table of transitions, `P`, if its `step` really does what the table says."""
+"""The table of transitions of an environment whose whole state is a number, `s`.
+
+Its own table, `P`, only says how many states there are, since a subclass or a wrapper may step
+otherwise. Each step is instead taken on a copy, in every way that its draws can go.
+"""
 
 import collections
 import copy
-import math
-import random
-from typing import NamedTuple, cast
+import operator
+from collections.abc import Callable, Sequence, Sized
+from types import FunctionType, MethodType
+from typing import cast
 
-import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
-from ..contents import contents_of
-from .gym_copies import CopiedEnvironment, Env, actions_of
-from .table import TableGame, Transitions
+from ..contents import contents_of, is_immutable
+from ..game import AnyState
+from .all_draws import AllDraws
+from .gym_copies import CopiedEnvironment, Env, Info, actions_of, observation_key
+from .gym_layers import attributes_of
+from .hidden_chance import draws_at_random
+from .table import ENDED, TableGame
 
-_TRIAL_STEPS, _LEAST_TRIALS, _MOST_TRIALS = 20_000, 4, 400
-_STEPS_WATCHED = 300
-_MAY_CHANGE = ("s", "lastaction", "_np_random", "_np_random_seed")
-_DEVIATIONS = 5  # by which an outcome's count may miss its share
+_RESETS = 300
+_NOT_MEMORY = {(0, "s"), (0, "lastaction"), (0, "P")}
+_Transition = tuple[float, int, float, bool]
 
 
 class TabularEnv(Env):
     """For type checks: what Gymnasium's toy-text environments have beside the usual."""
 
-    P: Transitions
+    P: Sized
     s: int  # the present state
+    action_mask: Callable[[int], object]
 
 
-class TrustedTable(NamedTuple):
-    game: TableGame
-    env: TabularEnv
-    transitions: Transitions  # a copy of `P` as it was
-
-    def shows_state(self) -> bool:
-        """Whether the observations are the states, in some random play on a copy."""
-        play = CopiedEnvironment(self.env, 1).random_play(np.random.default_rng(0), _STEPS_WATCHED)
-        return all(np.array_equal(seen, cast(TabularEnv, env).s) for env, seen, _, _ in play)
-
-    def is_outdated(self) -> bool:
-        """Some environments draw a new map at each reset."""
-        try:
-            return bool(self.transitions != self.env.P)
-        except ValueError:  # it holds arrays
-            return contents_of(self.transitions) != contents_of(self.env.P)
+class NotATable(Exception):
+    """A step depends on more than the state, the action and draws that can be listed."""
 
 
-def trusted_table(given: Env, discount: float) -> TrustedTable | None:
+def trusted_table(env: Env, discount: float) -> "Table | None":
     """None if the environment has no such table, and so has to be copied."""
-    if not (given is given.unwrapped and hasattr(given, "P") and hasattr(given, "s")):
+    inner = env.unwrapped
+    if not (actions_of(env) and hasattr(inner, "s") and isinstance(vars(inner).get("P"), Sized)):
         return None
-    env, actions = cast(TabularEnv, given), actions_of(given)
     try:
-        game = TableGame.of(env.P, actions, env.s, discount)
-    except (LookupError, TypeError, ValueError):  # `P` is something else
+        return Table(env, discount)
+    except Exception:  # of any kind, as from a step in a state that cannot be reached
         return None
-    is_gymnasiums = getattr(env.step, "__module__", "").startswith("gymnasium.envs.toy_text")
-    if is_gymnasiums and not getattr(env, "fickle_passenger", False):
-        if hasattr(env, "action_mask"):
-            game.masks[:] = [env.action_mask(state) for state in range(len(env.P))]
-        is_trusted = bool(game.masks.any(axis=1).all())
-    else:
-        is_trusted = _follows_table(env, actions)
-    return TrustedTable(game, env, copy.deepcopy(env.P)) if is_trusted else None
 
 
-def _follows_table(real: TabularEnv, actions: range) -> bool:
-    """Try every step on a copy: for its outcomes, and for any chance or memory that `P` lacks."""
-    copies, rng = CopiedEnvironment(real, 1), np.random.default_rng(0)
-    if "action_mask" in copies.thaw(copies.start, rng).reset()[1]:
-        return False  # a masked action must not even be tried
-    env = cast(TabularEnv, copies.thaw(copies.start, rng))
-    trials = _TRIAL_STEPS // (len(real.P) * len(actions))
-    trials, before = min(max(trials, _LEAST_TRIALS), _MOST_TRIALS), _memory_of(env)
-    for state in range(len(real.P)):
-        for action in actions:
-            expected = collections.defaultdict[object, float](float)
-            for chance, following, reward, ends in real.P[state][action]:
-                expected[None if ends else following, reward] += chance
-            seen = collections.Counter(_outcome(env, state, action, rng) for _ in range(trials))
-            if any(_is_unlikely(seen[each], trials, expected[each]) for each in {*seen, *expected}):
-                return False
-    return _memory_of(env) == before
+class Table:
+    game: TableGame
+
+    def __init__(self, real: Env, discount: float) -> None:
+        self._real = cast(TabularEnv, real.unwrapped)
+        self._own_table, self._real_memory = copy.deepcopy(self._real.P), _Memory(real)
+        self._copies, self._draws = CopiedEnvironment(real, discount), AllDraws()
+        self._env = self._copies.thaw(self._copies.start, self._draws)
+        self._inner = cast(TabularEnv, self._env.unwrapped)
+        self._states: dict[int, int] | None = {}  # by the hashes of their observations
+        self._allowed = self._masks()
+        self._dead_ends = {state for state, allowed in enumerate(self._allowed) if not allowed}
+        if draws_at_random(lambda rng: self._tabulate(discount)):
+            raise NotATable
+
+    def is_outdated(self, real: Env) -> bool:
+        """Some environments draw a new map at each reset."""
+        return not (self._real_memory.is_as_in(real) and _are_equal(self._real.P, self._own_table))
+
+    def state_given(self, observation: AnyState) -> int | None:
+        """The state that it shows, or None if that is unknown. With none, the real state."""
+        state: int | None = int(self._real.s)
+        if observation is not None:
+            state = (self._states or {}).get(_key(observation))
+        return ENDED if state in self._dead_ends else state
+
+    @property
+    def shows_state(self) -> bool:
+        return self._states is not None
+
+    def watch_resets(self) -> None:
+        """Add first observations. A new `P` is there for all to see; any other change is hidden."""
+        for _ in range(_RESETS):
+            seen = self._env.reset()[0]
+            is_same = self._memory.is_as_in(self._env)
+            if self._states is None or (is_same and self._states.get(_key(seen)) == self._inner.s):
+                continue
+            if _are_equal(self._inner.P, self._own_table):
+                self._note(seen)
+                self._states = self._states if is_same else None
+
+    def _masks(self) -> list[Sequence[int]]:
+        """A masked action must not even be tried, so they are needed before any step."""
+        copies, inner, found = self._copies, self._inner, []
+        fresh = copies.thaw(copies.start, self._draws)
+        copies.allowed(fresh, fresh.reset()[1])
+        for state in range(len(inner.P)):
+            inner.s = state
+            # Taxi's `info` gets its mask from this method. `_step` checks that it is the same.
+            info: Info = {"action_mask": inner.action_mask(state)} if copies.needs_info else {}
+            found.append(copies.allowed(self._env, info))
+        return found
+
+    def _tabulate(self, discount: float) -> None:
+        self._memory, actions = _Memory(self._env), actions_of(self._env)
+        table = {
+            state: {action: self._transitions(state, action) for action in actions}
+            for state in range(len(self._allowed))
+        }
+        if not _are_equal(self._inner.P, self._own_table):
+            raise NotATable
+        self.game = TableGame.of(table, actions, operator.index(self._real.s), discount)
+        for mask, allowed in zip(self.game.masks, self._allowed, strict=True):
+            mask[:] = [action in allowed or not allowed for action in actions]
+
+    def _transitions(self, state: int, action: int) -> list[_Transition]:
+        if action not in self._allowed[state]:
+            return [(1.0, state, 0.0, True)]
+        chances = collections.defaultdict[tuple[int, float, bool], float](float)
+        for chance, outcome in self._draws.ways(lambda: self._step(state, action)):
+            chances[outcome] += chance
+        return [(chance, *outcome) for outcome, chance in chances.items()]
+
+    def _step(self, state: int, action: int) -> tuple[int, float, bool]:
+        env, inner = self._env, self._inner
+        inner.s = state
+        vars(inner).pop("lastaction", None)  # so that a step which reads it fails
+        seen, reward, terminated, truncated, info = env.step(action)
+        if not self._memory.is_as_in(env):
+            raise NotATable
+        if terminated or truncated:
+            return 0, float(reward), True
+        if tuple(self._copies.allowed(env, info)) != tuple(self._allowed[inner.s]):
+            raise NotATable
+        self._note(seen)
+        return operator.index(inner.s), float(reward), not self._allowed[inner.s]
+
+    def _note(self, observation: AnyState) -> None:
+        state, key = int(self._inner.s), _key(observation)
+        if self._states is not None and self._states.setdefault(key, state) != state:
+            self._states = None
 
 
-def _outcome(env: TabularEnv, state: int, action: int, rng: np.random.Generator) -> object:
-    env.s, start = state, rng.bit_generator.state
-    rng.random()
-    after_one_draw, rng.bit_generator.state = rng.bit_generator.state, start
+class _Memory:
+    """All that an environment holds now beside its state, and that a step could remember."""
+
+    def __init__(self, env: Env) -> None:
+        self._attributes = _memory_of(env)
+        self._contents = {key: _contents(value) for key, value in self._attributes.items()}
+        self._mutable = [key for key, value in self._attributes.items() if not is_immutable(value)]
+
+    def is_as_in(self, env: Env) -> bool:
+        now, before = _memory_of(env), self._attributes
+        if now.keys() != before.keys():
+            return False
+        replaced = [key for key, value in now.items() if value is not before[key]]
+        return all(_contents(now[key]) == self._contents[key] for key in replaced + self._mutable)
+
+
+def _key(observation: AnyState) -> int:
+    """Whole observations, such as one-hot vectors, would take too much memory."""
+    return hash(repr(observation_key(observation)))
+
+
+def _memory_of(env: Env) -> dict[tuple[int, str], object]:
+    return {key: value for key, value in attributes_of(env).items() if key not in _NOT_MEMORY}
+
+
+def _contents(value: object) -> object:
+    """A function may enclose the environment, whose state would then count too."""
+    return value if isinstance(value, FunctionType | MethodType | EnvSpec) else contents_of(value)
+
+
+def _are_equal(table: object, other: object) -> bool:
     try:
-        _, reward, terminated, truncated, info = env.step(action)
-    except Exception:  # as some do in a state that cannot be reached
-        return "not in the table"
-    if rng.bit_generator.state not in (start, after_one_draw) or "action_mask" in info:
-        return "not in the table"
-    return None if terminated or truncated else env.s, reward
-
-
-def _is_unlikely(count: int, trials: int, chance: float) -> bool:
-    spread = math.sqrt(trials * chance * abs(1 - chance))
-    return abs(count - trials * chance) > _DEVIATIONS * spread + (1e-6 < chance < 1 - 1e-6) + 1e-3
-
-
-def _memory_of(env: Env) -> object:
-    """All but the state that a step could remember, and the random sources that it could use."""
-    own = {name: value for name, value in vars(env).items() if name not in _MAY_CHANGE}
-    return contents_of((own, random.getstate(), np.random.get_state()))
+        return bool(table == other)
+    except ValueError:  # it holds arrays
+        return contents_of(table) == contents_of(other)

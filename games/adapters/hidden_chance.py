@@ -5,11 +5,9 @@ through it. Uses of `rng` and of the system's entropy are counted at each step. 
 other generators are compared between slices of a run, and at each step once they have moved.
 """
 
-import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from time import perf_counter
-from types import CodeType
 
 import numpy as np
 
@@ -27,7 +25,6 @@ from .sources import (
     reseeded,
 )
 
-SOURCES = (random.Random, np.random.Generator, np.random.RandomState)
 _MOST_RESTARTS, _MOST_SUSPECTS = 3, 8
 _SHARE_OF_TIME = 0.02  # for comparing generators, of which a program may have thousands
 
@@ -124,10 +121,3 @@ def has_own_chance(rules: AnyRules, state: AnyState, work: Callable[[], object])
 
 def _readings() -> dict[int, object]:
     return {id(each): reading_of(each) for each in live_generators()}
-
-
-def names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in(constant)

@@ -16,7 +16,7 @@ from ..game import MOST_ACTIONS, ActionBuffer, Game, Rewards
 
 #: For each state and action: (probability, next state, reward, whether that ends the episode).
 Transitions: TypeAlias = Mapping[int, Mapping[int, Sequence[tuple[float, int, float, bool]]]]
-_ENDED = -1
+ENDED = -1
 _TRANSITION = np.dtype([("chance", "f8"), ("state", "i8"), ("reward", "f8")])
 
 
@@ -42,7 +42,7 @@ class TableGame(Game[int]):
                 following = checks.whole("a next state", following, 0, len(table) - 1)
                 chance = checks.number("a probability", chance, 0)
                 reward = checks.number("a reward", reward)
-                rows.append((chance, _ENDED if ends else following, reward))
+                rows.append((chance, ENDED if ends else following, reward))
             if abs(sum(row[0] for row in rows[firsts[-1] :]) - 1) > 1e-6:
                 raise ValueError(
                     f"the probabilities of state {state}, action {action} do not add up to 1"
@@ -65,7 +65,7 @@ class TableGame(Game[int]):
         return 0
 
     def is_over(self, state: int) -> bool:
-        return state == _ENDED
+        return state == ENDED
 
     def list_actions(self, state: int, out: ActionBuffer) -> int:
         count = 0
@@ -86,4 +86,4 @@ class TableGame(Game[int]):
         return str(self.first_action + action)
 
     def check_state(self, state: int) -> None:
-        checks.whole("a state", state, _ENDED, (len(self.firsts) - 1) // self.max_actions - 1)
+        checks.whole("a state", state, ENDED, (len(self.firsts) - 1) // self.max_actions - 1)

@@ -1,6 +1,5 @@
 """Gymnasium: a step of each of our environments, and planning in other people's."""
 
-import functools
 import random
 import time
 from collections.abc import Iterator
@@ -117,7 +116,6 @@ def _inside_and_whole(simulations: int, seed: int) -> Comparison:
     kind, inside = type(env.unwrapped), 0.0
     step, clock = kind.step, time.perf_counter
 
-    @functools.wraps(step)  # The planner reads the code of `step`, and must see the real one.
     def timed_step(self: gymnasium.Env, action: int) -> object:
         nonlocal inside
         start = clock()
