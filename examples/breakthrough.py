@@ -12,7 +12,7 @@ from games import Duel, lowest_bit
 
 class Breakthrough:
     players = 2
-    return_range = (0, 1)
+    return_range, constant_sum = (0, 1), 1
 
     def initial_state(self):
         return [[0] * 8, [0] * 8, *([None] * 8 for _ in range(4)), [1] * 8, [1] * 8], 0

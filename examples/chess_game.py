@@ -4,7 +4,7 @@ import chess
 
 
 class Chess:
-    players, return_range = 2, (0, 1)
+    players, return_range, constant_sum = 2, (0, 1), 1
 
     def initial_state(self):
         return chess.Board()

@@ -20,7 +20,7 @@ class EinStein:
     """
 
     players = 2
-    return_range = (0, 1)
+    return_range, constant_sum = (0, 1), 1
 
     def initial_state(self):
         """Each stone's square, counted from its owner's corner; the player; and the die."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from bandit_core import PUCT, Thompson
 from games import ConnectFour, Go, TicTacToe
 from games.diagram import diagram
 from uct import Search, make_agent, make_game
+from uct.evaluators.loading import find_evaluator
 from uct.search.gumbel import halving_visits
 
 FOUR = ConnectFour()
@@ -371,6 +373,105 @@ def test_a_plain_game_with_no_observations_and_no_action_numbers():
         Search(Tree(table, 3), PUCT(), evaluator=blank).run("start", 5)
 
 
+def blind_to(column):
+    return lambda batch: (batch.legal * (np.arange(7) != column), np.full(len(batch), 0.6))
+
+
+@pytest.mark.parametrize("settings", [{}, {"root": "gumbel"}, {"temperature": 1}])
+@pytest.mark.parametrize("simulations", [2, 500])
+def test_a_win_at_once_is_played_whatever_its_prior(settings, simulations):
+    agent, state = search(blind_to(3), **settings), FOUR.position("112233")
+    for result in agent.run(state, simulations), agent.run_many([state] * 2, simulations)[1]:
+        assert (result.move, result.value, result.moves[0].mean) == ("4", 1, 1)
+        assert max(result.policy, key=result.policy.get) == "4"
+        assert sum(result.policy.values()) == pytest.approx(1)
+
+
+def test_a_prior_of_nothing_does_not_hide_the_only_defence():
+    assert search(blind_to(3)).run(FOUR.position("11223"), 20_000).move == "4"
+
+
+class Partners:
+    """Both players get 1 if each of their 12 moves is a 1. Random play all but never finds that."""
+
+    players, steps = 2, 0
+
+    def initial_state(self):
+        return ()
+
+    def player(self, state):
+        return len(state) % 2
+
+    def actions(self, state):
+        return [] if len(state) == 12 else [0, 1, 2 + len(state)]
+
+    def step(self, state, action, rng):
+        self.steps += 1
+        return (*state, action), [(*state, action) == (1,) * 12] * 2
+
+    def value(self, state):
+        return float(set(state) <= {1})
+
+    def network(self, batch):
+        return batch.legal, [self.value(state) for state in batch.states]
+
+
+def test_one_players_value_says_nothing_of_the_others_unless_a_constant_sum_is_declared():
+    game = Partners()
+    for seed in range(10):
+        result = Search(game, PUCT(), seed=seed, evaluator=game.network).run((), 50)
+        assert result.action == 1
+        assert min(move.mean for move in result.moves) >= 0
+    game.constant_sum = 3
+    result = Search(game, PUCT(), seed=0, evaluator=game.network).run((), 1)
+    assert result.value == 3 - game.value((result.action,))
+
+
+def test_with_an_evaluator_the_game_is_not_probed():
+    game = Partners()
+    Search(game, PUCT(), seed=0, evaluator=game.network).run((), 10)
+    assert game.steps <= 15
+
+
+def test_a_value_outside_the_return_range_is_refused():
+    game = Partners()
+    game.return_range = 0, 1
+    for values in [-0.9], [[0, 1.9]]:
+        agent = Search(game, PUCT(), evaluator=lambda batch, v=values: (batch.legal, v))
+        with pytest.raises(ValueError, match="outside this game's units"):
+            agent.run((), 3)
+
+
+def test_without_an_action_count_the_columns_are_the_numbers_met_so_far():
+    def spy(batch):
+        for legal, actions in zip(batch.legal, batch.actions, strict=True):
+            assert np.flatnonzero(legal).tolist() == actions
+        return blank(batch)
+
+    def wide(batch):
+        return np.tile(np.arange(20), (len(batch), 1)), np.zeros(len(batch))
+
+    Search(Partners(), PUCT(), evaluator=spy, batch=4).run((), 200)
+    results = Search(Partners(), PUCT(), evaluator=wide).run_many([(0,), (0, 0, 0)], 5)
+    assert results[1].priors == pytest.approx({"0": 0, "1": 1 / 6, "5": 5 / 6})
+    assert results.policies.shape == (2, 20)
+    masked = Search(Partners(), PUCT(), evaluator=lambda b: (wide(b)[0] * b.legal, [0] * len(b)))
+    with pytest.raises(ValueError, match="broadcast") as error:
+        masked.run((), 5)
+    assert "action_count" in error.value.__notes__[0]
+
+
+def test_a_list_of_priors_follows_the_order_of_the_actions():
+    def favours_the_first(batch):
+        return [[3] + [1] * (len(actions) - 1) for actions in batch.actions], [0] * len(batch)
+
+    ends = {"pass": ("end", [0]), 7: ("end", [0])}
+    game = Tree({"start": (0, {1: ("on", [1]), 0: ("end", [0])}), "on": (0, ends)})
+    agent = Search(game, PUCT(), evaluator=favours_the_first)
+    assert agent.run("start", 20).priors == {"1": 0.75, "0": 0.25}
+    assert agent.tree.children["1"].children["pass"].prior == 0.75
+
+
 @pytest.mark.slow
 @pytest.mark.bounds
 def test_other_games_and_rules_and_a_full_memory():
@@ -413,14 +514,19 @@ def test_specs_name_a_function_or_an_onnx_file_and_analyze_writes_the_tree(uct, 
     assert (tmp_path / "tree.dot").read_text().count("->") == 59
 
 
-def save_network(path, weights, shape="N, 2, 6, 7", **options):
-    onnx = pytest.importorskip("onnx")
+def save_network(
+    path, weights, shape="N, 2, 6, 7", kind="float", outputs="priors value", **options
+):
+    onnx, rows = pytest.importorskip("onnx"), shape.split(",")[0]
+    sizes = {"priors": 7, "value": 1}
+    outputs = ", ".join(f"{kind}[{rows}, {sizes[name]}] {name}" for name in outputs.split())
     model = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["" : 17]>
-        net (float[{shape}] board) => (float[N, 7] priors, float[N, 1] value) {{
+        net ({kind}[{shape}] board) => ({outputs}) {{
             flat = Flatten(board)  logits = MatMul(flat, columns)  priors = Softmax(logits)
             odds = MatMul(flat, winning)  value = Sigmoid(odds) }}""")
     for name, part in ("columns", weights[:, :7]), ("winning", weights[:, 7:]):
-        model.graph.initializer.append(onnx.numpy_helper.from_array(part.astype("f4"), name))
+        part = part.astype("f4" if kind == "float" else "f8")
+        model.graph.initializer.append(onnx.numpy_helper.from_array(part, name))
     path.parent.mkdir(exist_ok=True)
     onnx.save(model, path, **options)
 
@@ -449,3 +555,26 @@ def test_an_onnx_input_may_join_or_split_axes_but_not_reorder_them(tmp_path, sha
     else:
         expected = search().run(FOUR.position("43"), 1).priors
         assert priors_by(file) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "export",
+    [{"shape": "3, 2, 6, 7"}, {"shape": "8, 84"}, {"kind": "double"}, {"outputs": "value priors"}],
+)
+def test_an_onnx_file_gives_the_same_search_however_it_was_exported(tmp_path, export, monkeypatch):
+    save_network(tmp_path / "net.onnx", WEIGHTS, **export)
+    monkeypatch.chdir(tmp_path)
+    sent = pickle.dumps(find_evaluator("net.onnx"))
+    monkeypatch.chdir(tmp_path.parent)
+    states = [FOUR.position(moves) for moves in ("4", "43", "1", "77", "234")]
+    found, expected = (search(f).run_many(states, 20) for f in (pickle.loads(sent), linear))
+    assert found.values == pytest.approx(expected.values, rel=1e-4)
+    assert found[4].priors == pytest.approx(expected[4].priors, rel=1e-4)
+
+
+@pytest.mark.parametrize("content", [b"", b"version https://git-lfs.github.com/spec/v1"])
+def test_a_file_that_is_no_network_is_named(tmp_path, content):
+    pytest.importorskip("onnxruntime")
+    (tmp_path / "net.onnx").write_bytes(content)
+    with pytest.raises(ValueError, match=r"net\.onnx is not a network"):
+        priors_by(tmp_path / "net.onnx")

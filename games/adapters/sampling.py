@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from ..game import AnyAction, AnyState
-from .bridge import PLAYER_SHIFT
+from .bridge import PASSING, PLAYER_SHIFT
 from .contract import checked_player, checked_step
 from .host import PlainAdapter
 
@@ -20,14 +20,27 @@ class _Draws(dict[int, AnyAction]):
 
 
 class SamplingAdapter(PlainAdapter):
+    _is_in_tree = True
+
     def actions_in(self, state: AnyState, numbers: list[int]) -> list[AnyAction]:
         return [self._handed_out[id(state)][number] for number in numbers]
 
     def _drawn(self, state: AnyState) -> AnyAction:
         action = self._rules.sample_action(state, self._rng)
-        if self._room.left >= 0:
+        if self._room.left >= 0 and self._is_in_tree:
             self._room.keep(action)
         return action
+
+    def _step(self, place: int, action: int) -> int:
+        self._is_in_tree = True
+        return super()._step(place, action)
+
+    def _for_playout(self, place: int, unused: int) -> int:
+        """A playout draws actions of its own, which are not kept."""
+        self._is_in_tree = False
+        super()._for_playout(place, unused)
+        self._entries[PASSING] = (state := self._entries[PASSING][0]), self._describe(state)[0]
+        return 0
 
     def _describe(self, state: AnyState) -> tuple[Sequence[AnyAction], int]:
         if self._rules.is_over(state):

@@ -16,6 +16,7 @@ from games.for_search import checked_count, checked_player
 from games.game import ActionBuffer, State
 
 from .rollout import Rollout
+from .watched import ChanceWatch, Unwatched
 
 _KEYS = 2**16
 _MOST_LEARNT = 1000  # moves of one playout
@@ -24,7 +25,7 @@ _COUNT, _MEAN = 0, 1
 
 
 def mast_memory(players: int, candidates: int) -> tuple[ActionBuffer, Floats, NDArray[np.int64]]:
-    """The fields of a `Mast` beyond those of a `Rollout`. With one candidate, play is uniform."""
+    """The arrays of a `Mast` beyond those of a `Rollout`. With one candidate, play is uniform."""
     drawn, played = np.zeros((2, candidates), np.uint16), np.zeros((_MOST_LEARNT, 2), np.int64)
     return drawn, np.zeros((players, _KEYS, 2)), played
 
@@ -34,6 +35,7 @@ class Mast(Rollout):
     drawn: ActionBuffer  # the candidates of one step, and their keys
     averages: Floats  # for each player and action's key: a count of playouts, and their mean return
     played: NDArray[np.int64]  # the player and the key of each move in this playout
+    watch: Unwatched | ChanceWatch
 
     def play(
         self, game: Game[State], leaf: State, returns: Floats, rng: Random, steps: int
@@ -51,7 +53,7 @@ class Mast(Rollout):
             if length < len(self.played):
                 self.played[length, 0], self.played[length, 1] = player, keys[best]
                 length += 1
-            state, rewards = game.advance(state, widen(actions[best]), rng)
+            state, rewards = self.watch.advance(game, state, widen(actions[best]), rng)
             game.pay(rewards, returns, weight)
             if game.is_over(state):
                 break

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_core.compiled import Compilable
+from bandit_core.compiled import Compilable, inline
 from bandit_core.compiled.bits import scramble
 from bandit_core.compiled.interop import as_word, call_python
 from bandit_core.compiled.lanes import LANES
@@ -21,10 +21,13 @@ from games import Game
 from games.for_search import checked_count, checked_player
 from games.game import ActionBuffer, State
 
+from .bounds import Bounds
+
 _ENTRIES, _PRIORS, _ROWS, _MASK = range(4)  # what `Evaluations.used` counts
 _ENTRY = np.dtype([("key", "i8"), ("first", "i8"), ("count", "i4"), ("is_waiting", "i4")])
 _ROW = np.dtype([("entry", "i8"), ("player", "i8"), ("path", "i8")])
 _LEAST_PRIOR = 1e-30  # so that its logarithm is finite
+_LEAST_WEIGHT = 1e-9  # a leaf that is discounted by more makes no difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +89,17 @@ class BatchArrays(NamedTuple):
 
     rows: Records
     observations: NDArray[np.float32]
-    legal: NDArray[np.bool_]  # by action number; it has no columns in a game without numbers
+    legal: NDArray[np.bool_]  # by action number; it has no columns without an `action_count`
     priors: NDArray[np.float32]  # likewise
+    numbers: ActionBuffer  # those of the leaf's actions, in their order; none if they have none
     values: Floats  # for each player, or in the first column for the player to move
 
     @classmethod
-    def new(cls, rows: int, observation: int, numbers: int, players: int) -> Self:
+    def new(cls, rows: int, observation: int, numbers: int, actions: int, players: int) -> Self:
         by_number = np.zeros((rows, numbers), np.bool_), np.zeros((rows, numbers), np.float32)
         seen = np.zeros((rows, observation), np.float32)
-        return cls(np.zeros(rows, _ROW), seen, *by_number, np.zeros((rows, players)))
+        own = np.zeros((rows, min(numbers or actions, actions)), np.uint16)
+        return cls(np.zeros(rows, _ROW), seen, *by_number, own, np.zeros((rows, players)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +111,9 @@ class PythonEvaluator(Compilable):
     table: Evaluations
     arrays: BatchArrays
     call_address: int  # of a function of the number of rows; it says if it gave each player's value
-    constant_sum: float  # of two players' returns
+    bounds: Bounds
     prior_visits: float  # for a rule that takes no prior
     actions: ActionBuffer  # working space
-    numbers: ActionBuffer  # for each row, those of its actions
 
     def knows(self, game: Game[State], state: State) -> bool:
         number = self.table.find(as_word(game.transposition_key(state)))
@@ -165,25 +169,19 @@ class PythonEvaluator(Compilable):
             table.actions[table.entries[number]["first"] + place] = self.actions[place]
         if arrays.observations.shape[1]:
             game.write_observation(leaf, arrays.observations[row])
+        if arrays.numbers.shape[1]:
+            if count > arrays.numbers.shape[1]:
+                raise ValueError("a state has more actions than the game's action_count")
+            game.action_keys(leaf, self.actions[:count], arrays.numbers[row])
         if arrays.legal.shape[1]:
-            self.mark_legal(game, leaf, count, arrays.legal[row], self.numbers[row])
+            self.mark_legal(count, arrays.legal[row], arrays.numbers[row])
 
-    def mark_legal(
-        self,
-        game: Game[State],
-        leaf: State,
-        count: int,
-        legal: NDArray[np.bool_],
-        numbers: ActionBuffer,
-    ) -> None:
-        if count > len(legal):
-            raise ValueError("a state has more actions than the game's action_count")
-        game.action_keys(leaf, self.actions[:count], numbers)
+    def mark_legal(self, count: int, legal: NDArray[np.bool_], numbers: ActionBuffer) -> None:
         for number in range(len(legal)):
             legal[number] = False
         for place in range(count):
             if numbers[place] >= len(legal):
-                raise ValueError("an action's number is too high: give the game an action_count")
+                raise ValueError("an action is not a whole number under the game's action_count")
             legal[numbers[place]] = True
 
     def evaluate(self, game: Game, blocks: Records, paths: Records, count: int) -> None:
@@ -196,9 +194,10 @@ class PythonEvaluator(Compilable):
         for number in range(count):
             if not paths[number]["is_settled"]:
                 for player in range(game.players):
-                    paths[number]["values"][player] = self.table.values[
-                        paths[number]["entry"], player
-                    ]
+                    value = self.table.values[paths[number]["entry"], player]
+                    if not game.shares_one_point and math.isnan(value):
+                        value = _as_at_last_turn(game, blocks, paths[number], player)
+                    paths[number]["values"][player] = value
 
     def take_priors(self, row: int) -> None:
         """Mask and normalise them. If all that are legal weigh nothing, they weigh the same."""
@@ -206,7 +205,7 @@ class PythonEvaluator(Compilable):
         priors, total = self.table.priors[entry["first"] : entry["first"] + entry["count"]], 0.0
         for place in range(len(priors)):
             if self.arrays.legal.shape[1]:
-                priors[place] = self.arrays.priors[row, self.numbers[row, place]]
+                priors[place] = self.arrays.priors[row, self.arrays.numbers[row, place]]
             if not 0 <= priors[place] < math.inf:
                 raise ValueError(
                     "the evaluator gave a prior that is NaN, infinite or negative: give weights, "
@@ -218,18 +217,34 @@ class PythonEvaluator(Compilable):
         entry["is_waiting"] = False
 
     def take_values(self, game: Game, row: int, has_each_value: bool) -> None:
+        """Where one value does not give the other player's, theirs is NaN."""
         given, mover = self.arrays.values[row], self.arrays.rows[row]["player"]
-        values = self.table.values[self.arrays.rows[row]["entry"]]
+        values, bounds = self.table.values[self.arrays.rows[row]["entry"]], self.bounds
         for player in range(game.players):
-            own = given[0] if player == mover else self.constant_sum - given[0]
-            values[player] = given[player] if has_each_value else own
-            if not abs(values[player]) < 1e300:
+            value = given[player if has_each_value else 0]
+            if not abs(value) < 1e300:
                 raise ValueError("the evaluator gave a value that is NaN or infinite")
-            if game.shares_one_point and not -1e-6 <= values[player] <= 1 + 1e-6:
+            if not bounds.hold(value):
                 raise ValueError(
-                    "the evaluator gave a value outside this game's units, which are 0 for a loss "
-                    "and 1 for a win: from -1 to 1, give (value + 1) / 2"
+                    "the evaluator gave a value outside this game's units, which are those of its "
+                    "return_range. If they are 0 for a loss and 1 for a win, then for a value "
+                    "from -1 to 1, give (value + 1) / 2"
                 )
+            value = min(max(value, bounds.least), bounds.most)
+            is_given = has_each_value or player == mover
+            values[player] = value if is_given else bounds.constant_sum - value
 
     def reset(self, forget: bool) -> None:
         pass
+
+
+@inline
+def _as_at_last_turn(game: Game, blocks: Records, path: np.void, player: int) -> float:
+    """A value for the leaf, with which a player's last node on the path gets its own value back."""
+    paid, weight = 0.0, 1.0
+    for level in range(path["depth"] - 1, -1, -1):
+        paid, weight = path["rewards"][level, player] + game.discount * paid, weight * game.discount
+        head = blocks[path["nodes"][level]]
+        if head["player"] == player:
+            return (head["own_value"] - paid) / weight if weight > _LEAST_WEIGHT else 0.0
+    return 0.0

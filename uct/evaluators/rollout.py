@@ -13,6 +13,8 @@ from games import Duel, Game
 from games.game import ActionBuffer, State
 from games.trace import Trace
 
+from .bounds import Bounds
+
 _LEAST_WEIGHT = 1e-3  # so that an action that a game rates at 0 is still tried in the end
 
 
@@ -164,3 +166,21 @@ class InformedRollout(Rollout):
         self, game: Game[State], leaf: State, returns: Floats, rng: Random, steps: int
     ) -> None:
         game.informed_playout(leaf, self.buffer, returns, self.trace, rng, steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate(Rollout):
+    """For a plain game whose `evaluate` answers in place of a playout.
+
+    A value above the game's range would outrank a win, so it is refused.
+    """
+
+    bounds: Bounds
+
+    def play(
+        self, game: Game[State], leaf: State, returns: Floats, rng: Random, steps: int
+    ) -> None:
+        game.playout(leaf, self.buffer, returns, self.trace, rng, steps)
+        for value in returns:
+            if not self.bounds.hold(value):
+                raise ValueError("evaluate() gave a value outside the game's return_range")

@@ -77,6 +77,7 @@ class SearchNotes(Compilable):
                     number = self.note_of_node[node] - 1
                     if player == 0:
                         self.notes[number]["visits"] += 1
-                        if level < depth:
+                        # An edge that was kept in reserve has not been noted.
+                        if level < depth and path["edges"][level] < self.notes[number]["edges"]:
                             self.visits[node * LANES + path["edges"][level]] += 1
                     self.sums[number, player] += self.notes[number]["visits"] * total

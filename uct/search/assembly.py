@@ -12,11 +12,13 @@ from bandit_core.compiled.memory import Fields, Floats, Records, aligned
 from bandit_core.rule import EdgeStats
 from games import Game
 from games.adapters import Adapter
+from games.adapters.bridge import PlacesGame
 from games.for_search import look_ahead
 from games.trace import NoTrace
 
 from ..evaluators import Evaluator
 from ..evaluators.board import BoardEvaluator
+from ..evaluators.bounds import Bounds
 from ..evaluators.mast import Mast, mast_memory
 from ..evaluators.network import NetworkEvaluator
 from ..evaluators.observation import ObservationEvaluator
@@ -24,18 +26,20 @@ from ..evaluators.python import PythonEvaluator
 from ..evaluators.rollout import (
     ActionKeys,
     ActionWeights,
+    Estimate,
     GamePriors,
     InformedRollout,
     NoPriors,
     Rollout,
 )
+from ..evaluators.watched import ChanceWatch, Unwatched, WatchedRollout
 from ..models import BoardModel, GameModel, ObservationModel
-from . import growth, ments, scale
+from . import endings, growth, ments, scale
 from .backup import BestReturn, DiscountedMean, Mean
 from .batching import ChooseInBatch, VirtualStats
 from .bellman import Bellman, ProvenBellman
 from .chance import Outcomes
-from .expansion import AllActions, SensibleActions
+from .expansion import AllActions, SensibleActions, SensibleFirst
 from .gumbel import Gumbel
 from .halving import Halving
 from .history_values import HistoryValues
@@ -51,9 +55,9 @@ from .priors import PriorStats
 from .puct import tree_form
 from .rave import FirstPlayers, Rave, RaveStats, ScaledRave, ScaledRaveStats
 from .reuse import Copying, Rerooting
-from .roles import Backup, Roles, Selector, Transition
+from .roles import ActionSource, Backup, Roles, Selector, Transition
 from .roots import OneRoot
-from .selection import ChooseAhead, ChooseOnDescent, ChooseWithFloor
+from .selection import ChooseAhead, ChooseAheadByPriors, ChooseOnDescent, ChooseWithFloor
 from .solver import Solver
 from .sync import Locks, OneThread
 from .transitions import Certain, Chance, ListedChance
@@ -139,7 +143,7 @@ def _block_fields(options: Options, game: Game) -> Fields:
     if isinstance(options.model, BoardModel):
         fields += BoardEvaluator.block_fields
     if options.evaluator:
-        fields += (*VirtualStats.block_fields, *PythonEvaluator.block_fields)
+        fields += (*VirtualStats.block_fields, *PythonEvaluator.block_fields, *endings.BLOCK_FIELDS)
     if options.root == "gumbel":
         fields += Gumbel.block_fields
     if options.root == "gumbel" or not is_duel:
@@ -148,6 +152,8 @@ def _block_fields(options: Options, game: Game) -> Fields:
         fields += Bellman.block_fields(game.players)
     if options.power != 1 and is_duel:
         fields += PowerMean.block_fields
+    if options.best_return:
+        fields += BestReturn.block_fields
     if options.entropy:
         fields += ments.BLOCK_FIELDS
     if game.has_hidden_information:
@@ -185,15 +191,23 @@ def _roles(
     return Roles(
         Halving.new(selector, game) if options.root == "halving" else selector,
         transition,
-        network.evaluator(rule) if network else _evaluator(options, game, rule, trace),
+        network.evaluator(rule) if network else _evaluator(options, game, rule, trace, transition),
         (ScaledRave if outcomes else Rave)(backup, trace) if trace else backup,
-        OneDraw() if game.samples_actions else SensibleActions() if options.prune else AllActions(),
+        _action_source(game, options.prune, isinstance(backup, MaxN)),
         OneRoot(),
         options.expand_after,
         network.new_paths(path_fields) if network else new_paths(1, game.players, path_fields),
         np.zeros(rows * LANES, np.uint16),
         _even_weights(rows).copy(),
     )
+
+
+def _action_source(game: Game, prunes: bool, has_max_n: bool) -> ActionSource:
+    if game.samples_actions:
+        return OneDraw()
+    if prunes:
+        return SensibleFirst.new(game) if has_max_n else SensibleActions()
+    return AllActions()
 
 
 @functools.lru_cache(maxsize=16)
@@ -218,7 +232,9 @@ def _selector(
     if pending is not None:
         return VirtualLoss(tree_rule, stats, scores, pending)
     if not (game.has_hidden_information or game.samples_actions):
-        return (ChooseWithFloor if options.bellman else ChooseAhead)(tree_rule, stats, scores)
+        has_own_priors = options.priors and game.has_action_weights and rule.takes_prior
+        ahead = ChooseAheadByPriors if has_own_priors else ChooseAhead
+        return (ChooseWithFloor if options.bellman else ahead)(tree_rule, stats, scores)
     # The edges change. Without the game's priors, PUCT shares its own among those of each choice.
     rule = tree_rule if options.priors else rule.for_tree()
     if game.samples_actions:
@@ -239,7 +255,7 @@ def _backup(
         return (HistoryValues if options.bellman else DiscountedMean)(rule)
     if outcomes:
         means = _mean_of_returns(options, rule, outcomes)
-        return MaxN(means, outcomes, *map(float, game.return_range)) if options.solver else means
+        return MaxN.new(means, outcomes, game) if options.solver else means
     mean = _mean_in_duel(options, rule, pending)
     return mean if solved is None else Solver.new(mean, options.exact, solved)
 
@@ -251,7 +267,9 @@ def _mean_of_returns(options: Options, rule: Rule, outcomes: Outcomes) -> Discou
         return ScaledPowerMean(rule, outcomes, options.power)
     if options.entropy:
         return ments.ScaledSoftMaximum(rule, outcomes, options.entropy)
-    return (BestReturn if options.best_return else DiscountedMean)(rule)
+    if options.best_return:
+        return BestReturn(rule, outcomes.has_met_chance)
+    return DiscountedMean(rule)
 
 
 def _mean_in_duel(options: Options, rule: Rule, pending: Records | None) -> Mean:
@@ -274,7 +292,9 @@ def _stats(options: Options, game: Game) -> EdgeStats:
     return rave(*first_play, 1 / options.rave) if options.rave else PriorStats(*first_play)
 
 
-def _evaluator(options: Options, game: Game, rule: Rule, trace: FirstPlayers | None) -> Evaluator:
+def _evaluator(
+    options: Options, game: Game, rule: Rule, trace: FirstPlayers | None, transition: Transition
+) -> Evaluator:
     priors: NoPriors | GamePriors | ActionWeights = NoPriors()
     if game.has_action_weights and options.priors:
         priors = ActionWeights(
@@ -286,12 +306,19 @@ def _evaluator(options: Options, game: Game, rule: Rule, trace: FirstPlayers | N
     keys = ActionKeys(np.empty(game.max_actions, np.uint16)) if trace and is_general else NoPriors()
     parts = np.zeros(game.max_actions + LANES, np.uint16), trace or NoTrace(), priors, keys
     rollout: Rollout
+    watch: Unwatched | ChanceWatch = Unwatched()
+    if options.best_return and isinstance(transition, Chance):
+        watch = ChanceWatch(transition.draws, transition.outcomes.has_met_chance)
     learns = options.informed and not game.has_informed_playout
     # A playout that the search cannot see into would tell RAVE nothing.
     if learns or (trace and is_general and game.plays_at_random and not options.informed):
         rollout = Mast(
-            *parts, *mast_memory(game.players, _MAST_CANDIDATES if options.informed else 1)
+            *parts, *mast_memory(game.players, _MAST_CANDIDATES if options.informed else 1), watch
         )
+    elif isinstance(watch, ChanceWatch) and not (game.has_own_playout or options.informed):
+        rollout = WatchedRollout(*parts, watch, game.samples_actions)
+    elif isinstance(game, PlacesGame) and hasattr(getattr(game.facts, "rules", None), "evaluate"):
+        rollout = Estimate(*parts, Bounds.of(game))
     else:
         rollout = (InformedRollout if options.informed else Rollout)(*parts)
     if not options.model:

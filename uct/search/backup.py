@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bandit_core.compiled import Compilable, inline
-from bandit_core.compiled.lanes import LANES
+from bandit_core.compiled.lanes import LANES, load, store
 from bandit_core.rule import Rule, record
 from games import Game
 from games.game import State
@@ -67,15 +70,28 @@ class DiscountedMean(Mean):
 class BestReturn(DiscountedMean):
     """An edge is worth the best return through it, which one player can have again if there is no
     chance. Unlike a mean, that does not fall when new actions are tried below.
+
+    From the first step of the run that draws at random, each edge is worth its mean.
     """
 
+    block_fields = ("return_sum", "f8", LANES), ("has_bests", "u1")
+
+    has_met_chance: NDArray[np.bool_]  # one flag
+
     def update(self, tree: Tree, path: Path, level: int, node: int, size: int) -> None:
-        share = scale.admit(self.rule, tree.blocks, node, size, path["returns"][level, 0])
-        edge = path["edges"][level]
+        head, edge, own = tree.blocks[node], path["edges"][level], path["returns"][level, 0]
+        share = scale.admit(self.rule, tree.blocks, node, size, own)
         block, lane = tree.blocks[block_of(node, size, edge)], edge % LANES
         best = max(share, block["total"][lane] / max(block["count"][lane], 1))
         self.add(tree, path, level, node, size, share)
-        block["total"][lane] = best * block["count"][lane]
+        block["return_sum"][lane] += own
+        if not self.has_met_chance[0]:
+            block["total"][lane], head["has_bests"] = best * block["count"][lane], True
+        elif head["has_bests"] and head["high"] > head["low"]:
+            head["has_bests"] = False
+            for block in tree.blocks[node : node + size]:
+                above_low = load(block["return_sum"]) - head["low"] * load(block["count"])
+                store(block["total"], above_low / (head["high"] - head["low"]))
 
 
 @inline

@@ -15,6 +15,7 @@ from bandit_core.rule import Block
 from games import Game
 from games.game import GameT, State
 
+from .endings import find_ending
 from .expansion import add_node
 from .priors import PriorStats
 from .roles import Roles
@@ -37,6 +38,8 @@ class VirtualStats(PriorStats):
 
 @dataclass(frozen=True, eq=False)
 class ChooseInBatch(ChooseOnDescent):
+    doubts_priors = True
+
     def select(
         self, game: Game, tree: Tree, node: int, level: int, rng: Random
     ) -> tuple[int, int, int]:
@@ -74,3 +77,5 @@ def open_roots(
         state = roles.roots.start(game, number, root, scratch)[1]
         nodes[number] = add_node(game, roles, tree, state, rng)
         tree.used[0] = max(tree.used[0], tree.root_room)
+    for number in range(len(nodes)):
+        find_ending(game, roles, tree, number, root, scratch, rng)

@@ -3,6 +3,8 @@
 An edge is worth its outcomes' rewards and their nodes' present values (Keller and Helmert 2013).
 With several players that is max-n (Luckhardt and Irani 1986).
 With transpositions that is value iteration on the states that the search has met, cycles included.
+A shared node's value also changes through its other parents. So the nodes are *refreshed* in turn,
+from the newest to the root, and no edge has to wait for a visit to learn of that.
 
 Among cycles a descent goes on until it meets something new, which may take hundreds of steps. Once
 every step has been tried and is certain, and no back-up would change a value, the nodes are
@@ -38,6 +40,7 @@ from .tree import NO_NODE, ROOT, Tree, node_size
 
 _PAID, PLAYED_OUT, _WORTH = 2, 3, 4  # the kinds of sum that it keeps for each outcome
 _TOLERANCE = 1e-9  # the share by which a back-up may still change a solved value
+_WORK_A_NODE = 4  # to refresh one, beside a unit for each edge and outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +54,10 @@ class Bellman(DiscountedMean):
     @staticmethod
     def block_fields(players: int) -> Fields:
         values = ("worth", "f8", (players, LANES)), ("value", "f8", (players,))
-        # The root's `unsolved` is the node at which the last check for a solution failed.
-        return *values, ("unsolved", "u4"), ("is_solved", "u1")
+        # These count only at the root: the node at which the last check for a solution failed, the
+        # node that was last refreshed, and how many more outcomes may be refreshed by now.
+        turns = ("unsolved", "u4"), ("refreshed", "u4"), ("allowance", "i4")
+        return *values, *turns, ("is_solved", "u1")
 
     def visit(
         self, game: Game[State], tree: Tree, path: Path, level: int, child: int, state: State
@@ -79,14 +84,40 @@ class Bellman(DiscountedMean):
         self.outcomes.records[last]["playouts"] += 1
         for level in range(path["depth"] - 1, -1, -1):
             self.revalue(game, tree, path, level, path["nodes"][level + 1])
-        if self.counts_on_descent and _has_come_round(path):
-            self.check_solved(game, tree)
+        if self.counts_on_descent and tree.table.shares_nodes:
+            root = tree.blocks[ROOT]
+            root["allowance"] += path["depth"]
+            while root["allowance"] > 0:
+                root["refreshed"] = _node_before(tree, widen(root["refreshed"]))
+                root["allowance"] -= self.refresh(game, tree, widen(root["refreshed"]))
+            if _has_come_round(path):
+                self.check_solved(game, tree)
+
+    def refresh(self, game: Game, tree: Tree, node: int) -> int:
+        """Give a node's edges the present values of the nodes below, and count the work."""
+        head, work = tree.blocks[node], _WORK_A_NODE
+        if not head["pulls"]:
+            return work
+        size = node_size(game, head["edges"])
+        for edge in range(head["edges"]):
+            block, lane = tree.blocks[node + edge // LANES], edge % LANES
+            number, work = widen(block["child"][lane]), work + 1
+            while number:
+                outcome = self.outcomes.records[number]
+                child = widen(outcome["node"])
+                if child and outcome["counted"] and tree.blocks[child]["pulls"]:
+                    worth = self.restate(game, tree, head, block, lane, number, child)
+                    scale.admit(self.rule, tree.blocks, node, size, worth)
+                    _show_worth(head, block, lane)
+                number, work = widen(outcome["next"]), work + 1
+        self.value_node(game, tree, node, size)
+        return work
 
     def check_solved(self, game: Game, tree: Tree) -> None:
         """Mark all nodes as solved, if they are. Most checks fail at once, where the last did."""
         first = node = widen(tree.blocks[ROOT]["unsolved"])
         while self.is_consistent(game, tree, node):
-            node = _next_node(game, tree, node)
+            node = _node_before(tree, node)
             if node == first:
                 for block in tree.blocks[: tree.used[0]]:
                     block["is_solved"] = True
@@ -111,22 +142,27 @@ class Bellman(DiscountedMean):
     def revalue(self, game: Game, tree: Tree, path: Path, level: int, child: int) -> None:
         node, edge, number = path["nodes"][level], path["edges"][level], path["outcomes"][level]
         head, block, lane = tree.blocks[node], tree.blocks[node + edge // LANES], edge % LANES
-        size, mover = node_size(game, head["edges"]), head["player"]
-        outcome, sums = self.outcomes.records[number], self.outcomes.sums[number]
+        size = node_size(game, head["edges"])
         is_new, path["is_counted"][level] = not path["is_counted"][level], True
-        outcome["counted"] += is_new
+        self.outcomes.records[number]["counted"] += is_new
+        for player in range(game.players if is_new else 0):
+            self.outcomes.sums[number, _PAID, player] += path["rewards"][level, player]
+        worth = self.restate(game, tree, head, block, lane, number, child)
+        self.count_visit(tree, path, level, size, worth, is_new)
+        _show_worth(head, block, lane)
+        self.value_node(game, tree, node, size)
+
+    def restate(
+        self, game: Game, tree: Tree, head: Block, block: Block, lane: int, number: int, child: int
+    ) -> float:
+        """Bring an outcome's part of its edge up to date, and give its worth to the mover."""
+        sums = self.outcomes.sums[number]
         for player in range(game.players):
-            if is_new:
-                sums[_PAID, player] += path["rewards"][level, player]
             later = self.later_total(tree, number, child, player)
             worth = finite(sums[_PAID, player] + game.discount * later)
             add_at(block["worth"][player], lane, worth - sums[_WORTH, player])
             sums[_WORTH, player] = worth
-        self.count_visit(tree, path, level, size, sums[_WORTH, mover] / outcome["counted"], is_new)
-        if head["high"] > head["low"]:
-            above_low = block["worth"][mover, lane] - head["low"] * block["count"][lane]
-            block["total"][lane] = above_low / (head["high"] - head["low"])
-        self.value_node(game, tree, node, size)
+        return sums[_WORTH, head["player"]] / self.outcomes.records[number]["counted"]
 
     def later_total(self, tree: Tree, number: int, child: int, player: int) -> float:
         """What follows an outcome is worth to a player, summed over its visits."""
@@ -154,10 +190,11 @@ class Bellman(DiscountedMean):
         if game.players == 1:  # ties make no difference then
             head["value"][0] = sum_of(best) / LANES
             return
+        least = best - _TOLERANCE * maximum(best, -best)  # equal means differ in their rounding
         for player in range(game.players):
             total, ties = 0.0, 0
             for block in tree.blocks[node : node + size]:
-                is_best = self.means(block, head["player"]) == best
+                is_best = self.means(block, head["player"]) >= least
                 total += sum_of(where(is_best, self.means(block, player), 0))
                 ties += count_bits(is_best)
             head["value"][player] = total / ties
@@ -169,7 +206,7 @@ class Bellman(DiscountedMean):
 
 @dataclass(frozen=True, eq=False)
 class ProvenBellman(Bellman):
-    """Under `MaxN`, where a proven edge is visited no more, and is worth its exact returns."""
+    """Under `MaxN`, where a settled edge is seldom visited, and is worth its settled returns."""
 
     sampled_means = Bellman.means
 
@@ -178,7 +215,7 @@ class ProvenBellman(Bellman):
 
     def means(self, block: Block, player: int) -> Lanes:
         return where(
-            block["proven"], load(block["exact"][player]), self.sampled_means(block, player)
+            block["proven"], load(block["returns"][player]), self.sampled_means(block, player)
         )
 
 
@@ -192,7 +229,17 @@ def _has_come_round(path: Path) -> bool:
 
 
 @inline
-def _next_node(game: Game, tree: Tree, node: int) -> int:
-    """In the order in which they were made. After the last comes the root."""
-    following = max(node + node_size(game, tree.blocks[node]["edges"]), tree.root_room)
-    return following if following < tree.used[0] else ROOT
+def _show_worth(head: Block, block: Block, lane: int) -> None:
+    """The rule sees an edge's worth as its total, in units of the node's range."""
+    if head["high"] > head["low"]:
+        above_low = block["worth"][head["player"], lane] - head["low"] * block["count"][lane]
+        block["total"][lane] = above_low / (head["high"] - head["low"])
+
+
+@inline
+def _node_before(tree: Tree, node: int) -> int:
+    """In the order in which they were made. Before the root comes the newest."""
+    node = (node or widen(tree.used[0])) - 1
+    while node >= tree.root_room and not tree.blocks[node]["edges"]:  # only a head has them
+        node -= 1
+    return node if node >= tree.root_room else ROOT

@@ -31,12 +31,13 @@ class Outcomes(Compilable):
     records: Records
     sums: Floats  # for each outcome, kind of sum and player
     used: NDArray[np.int64]
+    has_met_chance: NDArray[np.bool_]  # one flag: whether a step of this tree has drawn at random
 
     @classmethod
     def new(cls, players: int, kinds: int, memory_bytes: int) -> Self:
         count = memory_bytes // (_OUTCOME.itemsize + 8 * kinds * players) + 1
         sums = np.empty((count, kinds, players))
-        return cls(np.empty(count, _OUTCOME), sums, np.ones(1, np.int64))
+        return cls(np.empty(count, _OUTCOME), sums, np.ones(1, np.int64), np.zeros(1, np.bool_))
 
     def find_or_add(self, block: Block, lane: int, key: int, token: int) -> int:
         """The outcome with `key`, which is new unless the edge has had it before."""

@@ -19,6 +19,7 @@ from .options import Options
 from .tree import blocks_for
 
 _NOISE_CONCENTRATION = 10  # shared among the edges: AlphaZero's 0.3 for chess, 0.03 for 19x19 Go
+_LEAST_ODDS = 1e-4  # against the likeliest move. Under Gumbel, no value could make up for less
 
 
 class RootEdges(NamedTuple):
@@ -51,7 +52,8 @@ def numpy_stream(rng: Random) -> np.random.Generator:
 
 def add_noise(roots: RootEdges, options: Options, rng: np.random.Generator) -> None:
     if options.root == "gumbel":
-        roots.write("logit", np.log(roots.read("prior") + ~roots.exists))
+        priors = roots.read("prior")
+        roots.write("logit", np.log(np.maximum(priors, _LEAST_ODDS * priors.max(1, keepdims=True))))
         roots.write("gumbel", rng.gumbel(size=roots.exists.shape))
     elif options.noise:
         alpha = _NOISE_CONCENTRATION / roots.exists.sum(1, keepdims=True)

@@ -6,6 +6,7 @@ from the edge above. Its edges are all the actions that have been legal there. A
 those that are legal now, and for each edge its `t` is the number of visits at which that was so.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,7 +34,7 @@ from games.game import ActionBuffer, State
 
 from . import growth
 from .path import MAX_DEPTH, Path
-from .selection import ChooseOnDescent, exploration_floor
+from .selection import ChooseOnDescent, exploration_floor, floor_under_priors
 from .transitions import end_at_horizon
 from .tree import NO_NODE, ROOT, Tree, blocks_for
 
@@ -180,6 +181,9 @@ class InformationSets(Compilable):
     def end(self, game: Game[State], path: Path, leaf: State) -> None:
         end_at_horizon(game, path, leaf, self.horizon - path["depth"])
 
+    def sure_ending(self, game: PlacesGame[State], path: Path, state: State, player: int) -> float:
+        return -math.inf  # another deal might go on
+
     def only_child(self, link: int) -> int:
         return NO_NODE
 
@@ -218,7 +222,8 @@ class ChooseAvailable(ChooseOnDescent):
         choice = Choice(tree.blocks, node, size, count, int(pulls), self.scores, self.stats)
         # An edge that has come late has no prior, and would starve without the floor.
         has_floor = self.rule.needs_floor or (self.stats.has_priors and fewest < pulls)
-        floor = exploration_floor(int(fewest), count) if has_floor else 1.0
+        floor = floor_under_priors(int(fewest), count) if self.rule.takes_prior else 1.0
+        floor = exploration_floor(int(fewest), count) if has_floor else floor
         if fewest < pulls and self.takes_best_score:
             return best_arm(self.by_availability, choice, floor, rng)
         return choose_arm(self.rule, choice, floor, rng)

@@ -24,6 +24,7 @@ from ..evaluators.python import PythonEvaluator
 from .assembly import assemble
 from .batching import open_roots
 from .budget import Budget
+from .endings import ends_better
 from .exploration import RootEdges, add_noise, drawn, improved_policies, numpy_stream
 from .final_move import most_visited
 from .network import Network
@@ -91,7 +92,9 @@ class Results(Sequence[Result]):
         order = sorted(range(len(actions)), key=lambda e: (e != chosen, -visits[e], -means[e]))
         moves = tuple(
             MoveStatistics(
-                self._game.move_name(actions[e]), visits[e], means[e] if visits[e] else None
+                self._game.move_name(actions[e]),
+                visits[e],
+                means[e] if visits[e] or e == chosen else None,
             )
             for e in order
         )
@@ -218,9 +221,13 @@ class ManySearch:
             chosen = most_visited(visits, means)
             if self._options.temperature:
                 chosen = drawn(policies, self._options.temperature, rng)
+        heads = edges.blocks[edges.nodes]
         if not self._game.shares_one_point:
-            heads = edges.blocks[edges.nodes]
             means = heads["low"][:, None] + (heads["high"] - heads["low"])[:, None] * means
+        tried, is_drawn = np.where(visits > 0, means, -np.inf), bool(self._options.temperature)
+        rows = np.flatnonzero(ends_better(self._game, heads, tried, chosen, is_drawn))
+        chosen[rows], policies[rows] = heads["ending"][rows], 0
+        policies[rows, chosen[rows]], means[rows, chosen[rows]] = 1, heads["ending_value"][rows]
         numbers, counts = edges.read("action").tolist(), edges.exists.sum(1).tolist()
         actions = [row[:count] for row, count in zip(numbers, counts, strict=True)]
         if isinstance(self._game, PythonGame):

@@ -12,7 +12,9 @@ from games.adapters import Adapter
 from games.game import AnyState
 
 from ..evaluators.batch import Caller, EvaluatorFunction
+from ..evaluators.bounds import Bounds
 from ..evaluators.python import Evaluations, PythonEvaluator
+from . import endings
 from .chance import Outcomes
 from .path import new_paths
 
@@ -28,20 +30,27 @@ class Network:
     ) -> None:
         self._game, self._adapter, self._rows = game, adapter, rows
         self._table = Evaluations.new(adapter.game, rows, memory_bytes)
-        self._caller = Caller(function, game, self._table, rows, self._state_of, adapter.actions_in)
-        self.action_numbers = self._caller.arrays.legal.shape[1]
+        sizes = rows, adapter.game.max_actions
+        self._caller = Caller(
+            function, game, self._table, *sizes, self._state_of, adapter.actions_in
+        )
         self.simulations = np.zeros(1, np.int64)  # for each root in this run
+
+    @property
+    def action_numbers(self) -> int:
+        return self._caller.numbers
 
     def evaluator(self, rule: Rule) -> PythonEvaluator:
         caller, actions = self._caller, np.zeros(self._adapter.game.max_actions + LANES, np.uint16)
-        python = caller.arrays, id(caller.call), float(caller.constant_sum or 0)
-        numbers = np.zeros(caller.arrays.legal.shape, np.uint16)
+        python = caller.arrays, id(caller.call), Bounds.of(self._game)
         visits = float(not rule.takes_prior)
-        return PythonEvaluator(self._rows, self._table, *python, visits, actions, numbers)
+        return PythonEvaluator(self._rows, self._table, *python, visits, actions)
 
     def new_paths(self, fields: Fields) -> Records:
         self._paths = new_paths(
-            self._rows, self._game.players, fields + PythonEvaluator.path_fields
+            self._rows,
+            self._game.players,
+            fields + PythonEvaluator.path_fields + endings.PATH_FIELDS,
         )
         self._paths["number"] = np.arange(self._rows)
         return self._paths
@@ -56,6 +65,7 @@ class Network:
         """Begin a run. The function may have changed since the last, so nothing is remembered."""
         self._roots, self._blocks, self._outcomes = roots, blocks, outcomes
         self.simulations[0] = simulations
+        self._paths["most_steps"][0] = endings.most_steps(self._game, simulations)
         self._table.clear(len(roots) * (simulations + 1))
 
     def _state_of(self, number: int, key: int) -> AnyState:

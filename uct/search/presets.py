@@ -11,7 +11,6 @@ from bandit_core.support import checks, specs
 from games import Game, PythonGame
 from games.adapters import is_compiled, may_probe
 from games.adapters.simultaneous import SimultaneousGame
-from games.contents import contents_of
 from games.match import Match, RandomStep
 
 from ..models import BoardModel, ObservationModel, find_model
@@ -31,7 +30,6 @@ _BOARD_GAME = {"policy": UCB1(c=0.15), "informed": True, "rave": 200}
 _HIDDEN: Settings = {"policy": UCB1(c=0.7)}
 _SAMPLED: Settings = {"policy": UCB1(c=0.3), "widening": 0.6}
 _SAMPLED_PUZZLE: Settings = _SAMPLED | {"widening": 0.7, "best_return": True}
-_STEPS_REPEATED = 200
 _CONNECT_FOUR: Settings = {"exact": 3, "transpositions": True, "reuse": True}
 _GO: Settings = {"rave": 1000, "expand_after": 4}
 _WITHOUT_MODEL: dict[str, Settings] = {
@@ -122,25 +120,8 @@ def _own_settings(game: Game, given: Settings, has_constant: bool) -> Settings:
 
 
 def _for_sampled_actions(game: Game) -> Settings:
-    """A best return can be had again only if it was played out, alone and without chance."""
-    has_guesses = isinstance(game, PythonGame) and hasattr(game.rules, "evaluate")
-    return _SAMPLED if game.players > 1 or has_guesses or _meets_chance(game) else _SAMPLED_PUZZLE
-
-
-def _meets_chance(game: Game) -> bool:
-    """Whether a step of random play goes another way when it is taken again."""
-    chooser, rng = random.Random(0), game.new_rng(0)
-    state = game.dealt_state(rng)
-    for _ in range(_STEPS_REPEATED):
-        if not (actions := game.actions(state)):
-            state = game.dealt_state(rng)
-            continue
-        action = chooser.choice(actions)
-        first, again = (game.advance(game.copy(state, 1), action, rng) for _ in range(2))
-        if contents_of(first) != contents_of(again):
-            return True
-        state = first[0]
-    return False
+    """Under chance `best_return` gives means. It cannot watch a user's playout or `evaluate`."""
+    return _SAMPLED_PUZZLE if game.players == 1 and game.plays_at_random else _SAMPLED
 
 
 def _for_hidden_information(game: Game) -> Settings:

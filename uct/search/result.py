@@ -48,7 +48,7 @@ class Result(NamedTuple):
         It is the moves' shares of the visits, or Gumbel's improved policy. A proven move has all.
         """
         if self.mixture:
-            return dict(self.mixture)
+            return self.mixture | {m: 0.0 for m, _, _ in self.moves if m not in self.mixture}
         total = 0 if self.proven else sum(move.visits for move in self.moves)
         return {
             m: visits / total if total else float(m == self.move) for m, visits, _ in self.moves

@@ -100,13 +100,16 @@ class Rerooting(TreeMemory):
             return False
         if key == last_key:
             return True
-        nodes = records["node"][1:used][records["key"][1:used] == key]
+        children = records["node"][1:used]
+        nodes = children[records["key"][1:used] == key]
         if not (nodes := nodes[nodes != NO_NODE]).size:
             return False
         node = nodes[tree.blocks["pulls"][nodes].argmax()].item()
         if (size := blocks_for(tree.blocks["edges"].item(node))) > tree.root_room:
             return False
         tree.blocks[:size] = tree.blocks[node : node + size]
+        # Its outcomes are now the root's alone, so no cycle may lead back to it.
+        children[children == node], tree.blocks["pulls"][node] = NO_NODE, 0
         tree.table.clear(None)  # its keys hold depths below the old root
         return True
 

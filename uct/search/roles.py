@@ -62,6 +62,12 @@ class Transition(Protocol[GameT]):
     def end(self, game: GameT, path: Path, leaf: State) -> None:
         """Write the path's `steps_left`, and its `values` if the game is over."""
 
+    def sure_ending(self, game: GameT, path: Path, state: State, player: int) -> float:
+        """A player's reward if the path's first step, to `state`, is sure to end the game.
+
+        If not, minus infinity.
+        """
+
     def only_child(self, link: int) -> int:
         """The node below an edge, if the edge has been seen to lead nowhere else."""
 
@@ -95,6 +101,9 @@ class ActionSource(Protocol[GameT]):
     """Decides which actions a new node gets."""
 
     def list(self, game: GameT, state: State, out: ActionBuffer, rng: Random) -> int: ...
+
+    def available(self, listed: int) -> int:
+        """How many of those just listed, from the first on, may be chosen from the start."""
 
 
 @dataclass(frozen=True, eq=False)

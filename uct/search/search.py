@@ -92,7 +92,7 @@ class Search(Searcher):
         uncertainty: Let the model count for less where a contextual rule is unsure of it.
         learn: Let a contextual rule learn during the search. By default only a blank model does.
         bellman: Value a node by its player's best edge, and not by the mean of all.
-        best_return: Value an edge by the best return through it. For one player and no chance.
+        best_return: For one player: value an edge by its best return, unless chance is met.
         power: Value a node by this power mean of its edges (Power-UCT). 1 is the usual mean.
         entropy: Above 0, search by MENTS with this temperature, in the game's units: a node is
             worth the soft maximum of its edges, and E2W chooses in place of `policy`.
@@ -163,7 +163,6 @@ class Search(Searcher):
         selector, transition = self._roles[0].selector, self._roles[0].transition
         self._halving = selector if isinstance(selector, Halving) else None
         by_visits = self._ranks_by_visits and options.ranks_by_visits and policy.favours_best
-        self._by_visits = by_visits
         self._final_move = FinalMove(
             self.game, self._adapter, transition, options.solver, by_visits
         )
@@ -251,7 +250,7 @@ class Search(Searcher):
 
     def choose(self, state: AnyState, budget: Budget) -> AnyAction:
         is_drawn = self._options.temperature or self.game.has_hidden_information
-        if self._helpers or is_drawn or self._options.root != "policy":
+        if self._helpers or is_drawn or self._options.root != "policy" or self._options.best_return:
             return super().choose(state, budget)
         return self._final_move.action(self.grow(state, budget), self._rng)
 
@@ -304,7 +303,7 @@ class Search(Searcher):
             return alone(budget)
         self._follow_rules()
         self._helpers.start(self._rng.item())
-        result = pooled(self._helpers.run(alone, state, budget), self._by_visits)
+        result = pooled(self._helpers.run(alone, state, budget), self._final_move.by_visits)
         if self.game.samples_actions:
             return result
         return result._replace(action=self.game.action_named(state, result.move))
@@ -449,11 +448,14 @@ class Search(Searcher):
         elif self.game.has_hidden_information and self.policy.keeps_average:
             shares = average_strategies(RootEdges.of(tree.blocks, _ROOTS))
             (edge,) = drawn(shares, 1, numpy_stream(self._rng.copy()))
+        if options.best_return and self._outcomes:  # the highest of many means would be a lucky one
+            has_means = self._outcomes.has_met_chance.item()
+            self._final_move.rank(has_means and self._ranks_by_visits and self.policy.favours_best)
         result = self._final_move.result(tree, self._rng, edge)
         if self.game.samples_actions:  # an action may have been drawn twice
-            result = pooled([result], self._by_visits)
-        moves, mixture = result.moves, None
-        if shares is not None:  # `priors` has the moves in the order of the edges
+            result = pooled([result], self._final_move.by_visits)
+        moves, mixture = result.moves, result.mixture
+        if shares is not None and not mixture:  # `priors` has the moves in the order of the edges
             mixture = dict.fromkeys(self.game.moves(state), 0.0)
             mixture |= zip(result.priors or list(mixture), shares[0].tolist(), strict=False)
         if options.entropy and self.game.shares_one_point:  # a soft value can pass the ends

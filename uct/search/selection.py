@@ -12,12 +12,18 @@ from games import Game
 
 from .tree import Tree, node_size, set_choice
 
+_VISITS_A_ROUND = 32  # for each edge of a node
+
 
 @dataclass(frozen=True, eq=False)
 class ChooseOnDescent(Compilable):
-    """The textbook's order. Every rule gets the exploration floor if `always_explores`."""
+    """The textbook's order. Every rule gets the exploration floor if `always_explores`.
+
+    A rule that needs none gets a far lower one if it `doubts_priors`.
+    """
 
     always_explores = False
+    doubts_priors = False
 
     rule: Rule
     stats: EdgeStats
@@ -40,10 +46,13 @@ class ChooseOnDescent(Compilable):
 
     def choose(self, tree: Tree, node: int, size: int, rng: Random) -> int:
         edges, pulls = tree.blocks[node]["edges"], tree.blocks[node]["pulls"]
-        has_floor = self.rule.needs_floor or self.always_explores
-        floor = exploration_floor(pulls, edges) if has_floor else 1.0
         choice = Choice(tree.blocks, node, size, edges, pulls, self.scores, self.stats)
-        return choose_arm(self.rule, choice, floor, rng)
+        return choose_arm(self.rule, choice, self.floor(pulls, edges), rng)
+
+    def floor(self, pulls: int, edges: int) -> float:
+        if self.rule.needs_floor or self.always_explores:
+            return exploration_floor(pulls, edges)
+        return floor_under_priors(pulls, edges) if self.doubts_priors else 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +92,23 @@ class ChooseAhead(ChooseOnDescent):
 
     def after_update(self, tree: Tree, node: int, size: int, rng: Random) -> None:
         set_choice(tree.blocks, node, size, self.choose(tree, node, size, rng))
+
+
+@dataclass(frozen=True, eq=False)
+class ChooseAheadByPriors(ChooseAhead):
+    """For a game's own priors."""
+
+    doubts_priors = True
+
+
+@inline
+def floor_under_priors(pulls: int, edges: int) -> float:
+    """A user's prior may be near 0 for the best move, which PUCT would then never try.
+
+    So each edge has a least number of visits. Their share of all is a sixteenth at most, and falls.
+    """
+    rounds = pulls / (_VISITS_A_ROUND * edges)
+    return math.sqrt(rounds * math.sqrt(rounds)) if rounds > 1 else 1.0
 
 
 @inline

@@ -1,5 +1,6 @@
 """What follows an edge: one state, or in a game of chance one of several."""
 
+import math
 from dataclasses import dataclass
 
 from bandit_core.compiled import Compilable, inline
@@ -62,6 +63,9 @@ class Certain(Compilable):
             path["values"][0], path["values"][1] = game.points(leaf)
             path["is_settled"] = True
 
+    def sure_ending(self, game: Duel[State], path: Path, state: State, player: int) -> float:
+        return game.points(state)[player] if game.is_over(state) else -math.inf
+
     def only_child(self, link: int) -> int:
         return link
 
@@ -104,7 +108,9 @@ class Chance(Compilable):
         records, sums, paid = self.outcomes.records, self.outcomes.sums, path["rewards"][level]
         is_wide = link and records[link]["trie_size"] ** 2 > _WIDENING**2 * block["count"][lane]
         is_certain = link and records[link]["is_certain"]
-        if is_certain or (is_wide and not records[link]["is_listed"]):
+        # Outcomes may have been listed in part, with no room left to record a draw.
+        can_repeat = is_wide and records[link]["trie_draws"] and not records[link]["is_listed"]
+        if is_certain or can_repeat:
             number = link if is_certain else self.outcomes.earlier_draw(link, rng)
             state = self.draws.repeat(game, state, action, records[number]["token"], rng)
             for player in range(game.players):
@@ -124,8 +130,9 @@ class Chance(Compilable):
             game.pay(rewards, paid, 1.0)
             for player in range(game.players):
                 sums[number, REWARDS, player] += paid[player]
-            is_alone = number and not link and records[number]["trie_size"] == 1
-            if is_alone and self.draws.was_certain(game, random_state, rng):
+            if not self.draws.was_certain(game, random_state, rng):
+                self.outcomes.has_met_chance[0] = True
+            elif number and not link and records[number]["trie_size"] == 1:
                 records[number]["is_certain"] = records[number]["is_listed"] = True
                 records[number]["probability"] = 1
                 for player in range(game.players):
@@ -150,12 +157,16 @@ class Chance(Compilable):
     def end(self, game: Game[State], path: Path, leaf: State) -> None:
         end_at_horizon(game, path, leaf, self.horizon - (0 if self.is_timeless else path["depth"]))
 
+    def sure_ending(self, game: Game[State], path: Path, state: State, player: int) -> float:
+        is_certain = self.outcomes.records[path["outcomes"][0]]["is_certain"]
+        return path["rewards"][0, player] if is_certain and game.is_over(state) else -math.inf
+
     def only_child(self, link: int) -> int:
         is_sure = link and self.outcomes.records[link]["trie_size"] == 1
         return widen(self.outcomes.records[link]["node"]) if is_sure else NO_NODE
 
     def reset(self, forget: bool) -> None:
-        self.outcomes.used[0] = 1
+        self.outcomes.used[0], self.outcomes.has_met_chance[0] = 1, False
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,8 @@ from games.game import State
 
 @dataclass(frozen=True)
 class NoTable(Compilable):
+    shares_nodes = False
+
     def key(self, game: Game[State], state: State, depth: int) -> int:
         return 0
 
@@ -38,6 +40,7 @@ class TranspositionTable(Compilable):
     """A key of 0 is shared with no state, and a node of 0 is none."""
 
     block_fields = (("key", "i8"),)
+    shares_nodes = True
 
     nodes: NDArray[np.uint32]  # by key; a newer node takes an older one's place
     root_depth: NDArray[np.int64]  # below the first root, when subtrees are kept

@@ -6,11 +6,11 @@ An edge's action is a random number, which the game's adapter turns into a draw.
 
 from dataclasses import dataclass
 
-from bandit_core.compiled import Compilable
 from bandit_core.compiled.random import Random, below
 from games import Game
 from games.game import MOST_ACTIONS, ActionBuffer, State
 
+from .expansion import AllActions
 from .growth import add_edge
 from .path import Path
 from .transitions import Chance
@@ -18,7 +18,7 @@ from .tree import NO_NODE, ROOT, Tree
 
 
 @dataclass(frozen=True)
-class OneDraw(Compilable):
+class OneDraw(AllActions):
     def list(self, game: Game[State], state: State, out: ActionBuffer, rng: Random) -> int:
         out[0] = below(rng, MOST_ACTIONS)
         return 1

@@ -161,7 +161,7 @@ def _searched_game(
     while len(turns) < longest_game(game) and (actions := game.actions(state)):
         result, player = search.run(state, simulations), game.player(state)
         root, *others = _noted_examples(notes)
-        root.shares[:] *= not result.proven
+        root.shares[:] *= not (result.proven or result.mixture)
         examples += others
         if len(turns) < opening or rng.random() < _BLUNDERS:
             action = rng.choice(actions)
