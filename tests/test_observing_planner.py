@@ -48,7 +48,8 @@ def tiger_value(lead, steps):
     return max(110 * share - 100, 0.99 * (same * more + (1 - same) * less) - 1)
 
 
-def test_the_value_of_listening_is_that_of_dynamic_programming(seed=0):
+@pytest.mark.parametrize("seed", range(2))
+def test_the_value_of_listening_is_that_of_dynamic_programming(seed):
     """It is 2.4. Without `bellman`, exploring the doors pulls it below 0."""
     env = Tiger()
     observation, _ = env.reset(seed=0)

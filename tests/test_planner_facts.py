@@ -9,7 +9,7 @@ import pytest
 from gymnasium import wrappers
 from gymnasium.envs.toy_text import FrozenLakeEnv, TaxiEnv
 from support import environments
-from support.environments import LateCoin, LateSecret, RareTrap
+from support.environments import GuessNumber, LateCoin, LateSecret, RareTrap
 
 from games.adapters.all_draws import AllDraws
 from games.adapters.gym_table import trusted_table
@@ -68,6 +68,62 @@ def test_what_is_hidden_only_late_stays_hidden():
 @pytest.mark.parametrize("seed", range(3))
 def test_what_is_hidden_only_seldom_counts(seed):
     assert Planner(RareTrap().walked(0), seed=seed).act(0) != 0
+
+
+def numbers_believed(planner):
+    copies, belief = planner._seen.copies, planner._belief
+    return {copies.thaw(each, belief._rng).unwrapped.number for each in belief.particles}
+
+
+@pytest.mark.parametrize("has_limit", [False, True])
+def test_that_the_episode_goes_on_rules_out_the_states_that_would_have_ended_it(has_limit):
+    env = GuessNumber(3, hints=False)
+    env = wrappers.TimeLimit(env, 9) if has_limit else env
+    env.reset(seed=0)
+    env.unwrapped.number = 2
+    planner = Planner(env, "best:sims=10,horizon=1", seed=0)
+    if not has_limit:
+        planner.reset()
+    planner.act(0)
+    for guess in 0, 1:
+        planner.act(env.step(guess)[0], taken=guess)
+    assert numbers_believed(planner) == {2}
+
+
+def test_the_episode_is_not_forgotten_when_no_particle_fits():
+    env = GuessNumber(3000)
+    env.reset(seed=0)
+    planner = Planner(env, "best:sims=10,horizon=1", seed=0)
+    planner.reset()
+    planner.act(0)
+    env.number = min(set(range(1000, 2000)) - numbers_believed(planner))
+    for guess in env.number - 1, env.number + 1:
+        planner.act(env.step(guess)[0], taken=guess)
+    assert numbers_believed(planner) == {env.number}
+
+
+@pytest.mark.parametrize(
+    ("is_thin", "is_proven"),
+    [
+        (lambda rng: False, True),
+        (lambda rng: rng.random() < 1e-9, False),
+        (lambda rng: rng.normal() > 6, False),
+    ],
+)
+def test_a_table_proves_nothing_if_a_rare_reset_hides_something(is_thin, is_proven):
+    class Thin(FrozenLakeEnv):
+        def reset(self, **settings):
+            found = super().reset(**settings)
+            self.is_thin = is_thin(self.np_random)
+            return found
+
+        def step(self, action):
+            return 0, -1e12 * action if self.is_thin else action, True, False, {}
+
+    env = Thin(desc=["SG"], is_slippery=False)
+    env.reset(seed=0)
+    planner = Planner(env, "best:sims=300", discount=1, seed=0)
+    assert (planner.think().proven, planner.think(0).proven) == (True, is_proven)
 
 
 @pytest.mark.parametrize("is_wrapped", [False, True])

@@ -66,6 +66,8 @@ class Planner:
         seed: The same seed gives the same actions.
     """
 
+    _last: _Step | None
+
     def __init__(
         self,
         env: Env,
@@ -78,6 +80,7 @@ class Planner:
         self._env, self._settings = env, _Settings(agent, discount, seed)
         self._time_limit = next((each for each in layers(env) if type(each) is TimeLimit), None)
         self._random = random.Random(checks.seeded(seed).item())
+        self._is_told_of_resets = False
         self._take_model()
 
     @property
@@ -99,7 +102,7 @@ class Planner:
         Without this call the planner goes by the environment's time limit, by a new seed, or by
         whether the episode could have gone on to give that observation.
         """
-        self._last: _Step | None = None
+        self._last, self._is_told_of_resets = None, True
 
     def think(
         self, observation: AnyState = None, *, info: Info | None = None, taken: AnyAction = None
@@ -120,7 +123,10 @@ class Planner:
         if model.table and (state := model.table.state_given(observation)) is not None:
             self._last = self._last if observation is None else None
             result = model.agent.think(state)
-            return result._replace(action=result.action + model.table.game.first_action)
+            return result._replace(
+                action=result.action + model.table.game.first_action,
+                proven=result.proven and (observation is None or model.table.knows_all_resets),
+            )
         with self._own_global_randomness():
             if observation is None:
                 return model.think_in_copies(info)
@@ -148,7 +154,9 @@ class Planner:
         if last is None or last.source is not source or steps == 0:
             belief.start(observation, present)
         elif steps is None or steps != last.steps:
-            belief.follow(last.action if taken is None else taken, observation, present)
+            action = last.action if taken is None else taken
+            is_same_episode = self._is_told_of_resets or steps is not None
+            belief.follow(action, observation, present, is_same_episode)
         result = self._think_if_all_is_shown(present) or self._think_with_particles()
         self._last = _Step(result.action, steps, source)
         return result
@@ -179,7 +187,7 @@ class Planner:
             vars(self).pop(name, None)
         with self._own_global_randomness():
             self._whole = _Model(self._env, self._settings, keeps_observations=False)
-        self.reset()
+        self._last = None
 
     # The parts that only planning from observations needs.
 

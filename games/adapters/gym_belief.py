@@ -4,6 +4,7 @@ They are *particles*: copies that were reset and stepped with the planner's own 
 that gave the same observations. Nothing is read from the real environment.
 """
 
+import copy
 import itertools
 import operator
 import random
@@ -20,6 +21,7 @@ from .hidden_chance import draws_at_random
 
 _PARTICLES, _MOST_PARTICLES = 300, 1000  # the least that is aimed at; the most that are kept
 _ENOUGH_TRIES, _MOST_TRIES = 2000, 20_000  # if some particles have been found; if none has
+_ENOUGH_CALLS, _MOST_CALLS = 10_000, 100_000  # the same, of `reset` and `step` in replays
 _MOST_REDRAWS = 8  # for one more particle
 _Move = Callable[[Env], tuple[AnyState, ...]]
 
@@ -65,6 +67,8 @@ class Belief:
         self._draws.bits, self._draws.start = bits, bits.state  # type: ignore[attr-defined]
         self._most_draws, self._before_reset = 1, copies.start
         self.particles: list[Snapshot] = []
+        # This episode's actions, with None for its reset, and what each has shown.
+        self._history: list[tuple[AnyAction, Hashable]] = []
         #: Whether nothing has been drawn in this episode, so that the one particle is the state.
         self.is_exact = False
 
@@ -73,10 +77,10 @@ class Belief:
 
     def start(self, observation: AnyState, present: Snapshot) -> None:
         """Take the first observation of an episode. Copies of `present` are reset to match it."""
-        self._before_reset, self.is_exact = present, True
+        shown, found = (observation_key(observation), tuple(present.allowed)), list[_Reset]()
+        self._before_reset, self._history, self.is_exact = present, [(None, shown)], True
         if self._takes_only_outcome(present, operator.methodcaller("reset"), observation, present):
             return
-        shown, found = (observation_key(observation), tuple(present.allowed)), list[_Reset]()
         self.is_exact = False
         for _ in self._tries(found):
             if (reset := self._reset([])).shown == shown:
@@ -95,34 +99,52 @@ class Belief:
                     found[place] = changed
             self.particles.append(self._particle(found[place]))
 
-    def follow(self, action: AnyAction, observation: AnyState, present: Snapshot) -> None:
-        """Take the next one. If the episode cannot have gone on to it, another has begun."""
+    def follow(
+        self, action: AnyAction, observation: AnyState, present: Snapshot, is_same_episode: bool
+    ) -> None:
+        """Take the next one. Unless `is_same_episode`, the step may have ended it, and a reset have
+        followed. If the episode cannot have gone on to this observation, another has begun.
+        """
+        shown, found = (observation_key(observation), tuple(present.allowed)), list[Snapshot]()
+        self._history.append((copy.deepcopy(action), shown))
         first, step = self.particles[0], operator.methodcaller("step", action)
         if self.is_agreed() and self._takes_only_outcome(first, step, observation, present):
             return
-        shown, found = (observation_key(observation), tuple(present.allowed)), list[Snapshot]()
         self.is_exact = False
         random.shuffle(self.particles)
         goes_on = is_found_in_play = False
         for tries, particle in zip(self._tries(found), itertools.cycle(self.particles)):
             env = self._copies.thaw(particle, self._rng)
             seen, _, terminated, truncated, info = env.step(action)
-            if is_over := terminated or truncated:
+            is_over = terminated or truncated
+            if is_reset := is_over and not is_same_episode:
                 seen, info = env.reset()
-            if is_found := self._shown(env, seen, info) == shown:
+            if (is_reset or not is_over) and self._shown(env, seen, info) == shown:
                 found.append(self._copies.snapshot(env, info))
-            goes_on, is_found_in_play = (
-                goes_on or not is_over,
-                is_found_in_play or (is_found and not is_over),
-            )
+                is_found_in_play |= not is_over
+            goes_on |= not is_over
             # Where observations have always told the state, a rare one is not worth waiting for.
             is_told = tries == _PARTICLES and len(set(found)) == 1 and not self._copies.hides_state
-            if is_told or (tries == _PARTICLES and not goes_on):
+            if is_told or (tries == len(self.particles) + _PARTICLES and not goes_on):
                 break
-        if is_found_in_play:
+        if is_found_in_play or (is_same_episode and (found := self._replayed())):
             self.particles = found
         else:
             self.start(observation, present)
+
+    def _replayed(self) -> list[Snapshot]:
+        """New particles, for when none of the old ones fits: copies that repeat the episode."""
+        found, calls = list[Snapshot](), 0
+        while calls < (_ENOUGH_CALLS if found else _MOST_CALLS) and len(found) < _PARTICLES:
+            env = self._copies.thaw(self._before_reset, self._rng)
+            for action, shown in self._history:
+                seen, *between, info = env.reset() if action is None else env.step(action)
+                calls += 1
+                if any(between[1:]) or self._shown(env, seen, info) != shown:
+                    break
+            else:
+                found.append(self._copies.snapshot(env, info))
+        return found
 
     def is_agreed(self) -> bool:
         """Whether all particles are the same state."""

@@ -5,6 +5,7 @@ otherwise. Each step is instead taken on a copy, in every way that its draws can
 """
 
 import collections
+import contextlib
 import copy
 import operator
 from collections.abc import Callable, Sequence, Sized
@@ -21,7 +22,7 @@ from .gym_layers import attributes_of
 from .hidden_chance import draws_at_random
 from .table import ENDED, TableGame
 
-_RESETS = 300
+_SAMPLED_RESETS = 300
 _NOT_MEMORY = {(0, "s"), (0, "lastaction"), (0, "P")}
 _Transition = tuple[float, int, float, bool]
 
@@ -51,6 +52,8 @@ def trusted_table(env: Env, discount: float) -> "Table | None":
 
 class Table:
     game: TableGame
+    #: If not, a rare reset may hide something, and nothing is proven from an observation.
+    knows_all_resets = False
 
     def __init__(self, real: Env, discount: float) -> None:
         self._real = cast(TabularEnv, real.unwrapped)
@@ -80,15 +83,22 @@ class Table:
         return self._states is not None
 
     def watch_resets(self) -> None:
-        """Add first observations. A new `P` is there for all to see; any other change is hidden."""
-        for _ in range(_RESETS):
-            seen = self._env.reset()[0]
-            is_same = self._memory.is_as_in(self._env)
-            if self._states is None or (is_same and self._states.get(_key(seen)) == self._inner.s):
-                continue
-            if _are_equal(self._inner.P, self._own_table):
-                self._note(seen)
-                self._states = self._states if is_same else None
+        """Go through every way that a reset can go, or else through a sample of them."""
+        with contextlib.suppress(Exception):  # of any kind, as from arithmetic with a listed draw
+            ways = self._draws.ways(self._watch_reset)
+            self.knows_all_resets = not draws_at_random(lambda rng: list(ways))
+        for _ in range(0 if self.knows_all_resets else _SAMPLED_RESETS):
+            self._watch_reset()
+
+    def _watch_reset(self) -> None:
+        """Add a first observation. A new `P` is there for all to see; other changes are hidden."""
+        seen = self._env.reset()[0]
+        is_same = self._memory.is_as_in(self._env)
+        if self._states is None or (is_same and self._states.get(_key(seen)) == self._inner.s):
+            return
+        if _are_equal(self._inner.P, self._own_table):
+            self._note(seen)
+            self._states = self._states if is_same else None
 
     def _masks(self) -> list[Sequence[int]]:
         """A masked action must not even be tried, so they are needed before any step."""

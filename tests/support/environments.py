@@ -68,6 +68,24 @@ class RareTrap(Corridor):
         return 0.0 if action else -1000.0 if self.is_trap else 1.0
 
 
+class GuessNumber(gymnasium.Env):
+    """A guess is answered with 1 if it is too low and 2 if too high. The right one ends it."""
+
+    observation_space = spaces.Discrete(3)
+
+    def __init__(self, numbers, hints=True):
+        self.action_space, self.hints = spaces.Discrete(numbers), hints
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.number = int(self.np_random.integers(self.action_space.n))
+        return 0, {}
+
+    def step(self, action):
+        hint = (1 + (action > self.number)) * self.hints
+        return hint, float(action == self.number), action == self.number, False, {}
+
+
 class Picks(gymnasium.Env):
     """Three different numbers out of four are picked, and each pays itself. A mask says which."""
 
