@@ -20,7 +20,7 @@ MOST_HELD = 100_000  # beyond this many, the oldest is learnt early
 SLACK = 4
 _MEMORY = 32  # rewards, in the running means
 _PATIENCE = 0.95  # under 1, so that the last low rewards of a run release all that came before
-# A high reward is compared with the low one just before it. If a reward's size has no bearing on
+# A high reward is compared with the last low one before it. If a reward's size has no bearing on
 # its age, it is at most as often younger as older, and the evidence stays near 0.
 _YOUNGER, _EQUAL, _OLDER, _ENOUGH, _MOST_EVIDENCE = 1.0, -0.25, -3.0, 12.0, 24.0
 _NUMBERS = ("low_age", "_last_age", "_mean_age", "_mean_product", "_highs", "_evidence")
@@ -53,9 +53,8 @@ class Delays:
             self._last_age, self._highs = age, 0
         else:
             self._highs += 1
-            if self._highs == 1:
-                self._compare(age)
-            elif self._highs > 4 * self.low_age + _MEMORY:  # the low rewards have stopped
+            self._compare(age)
+            if self._highs > 4 * self.low_age + _MEMORY:  # the low rewards have stopped
                 self._evidence = self.low_age = 0.0
 
     def hold(self, decision: Decision, reward: float) -> None:
