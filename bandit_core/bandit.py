@@ -570,7 +570,9 @@ class Bandit:
         runner, number, probability = self._for_decision(self._runner, decision, learns=False)
         runner.check()
         step, held = checked_step(decision.step), self._delays.held
-        if (waiting := held.get(str(decision.id))) and waiting[1] == old:
+        if waiting := held.get(str(decision.id)):
+            if waiting[1] != old:
+                raise ValueError("the decision has had no such reward to replace")
             held[decision.id] = waiting[0], new
         elif number != NO_ARM or decision.features is not None:
             by_item = runner if not self._arms and isinstance(runner, NamedRunner) else None

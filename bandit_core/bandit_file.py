@@ -144,9 +144,7 @@ class Stored:
         with np.errstate(all="ignore"):
             (_restore_first_version if self._is_first_version else _restore)(state, arrays)
             if self._header["version"] < 3:
-                # `asked` counted the choices of an untried arm, and stayed once it had rewards.
-                state.set_column("asked", state.column("asked") * (state.column("count") < 1))
-                start_tally(state)
+                _start_third_version(state)
             elif isinstance(runner, NamedRunner):
                 rows = cast(Floats, arrays["item_tally"])  # `restore` checks its type
                 runner.item_tally.restore(list(runner.vocabulary.names), rows)
@@ -217,6 +215,19 @@ def _restore(state: State, arrays: Arrays) -> None:
             state.set_column(name.removeprefix("arms."), view.astype(float))
     if not state.is_sound():
         raise ValueError("it holds impossible numbers")
+
+
+def _start_third_version(state: State) -> None:
+    """Work out what earlier files did not record, from what they did."""
+    counts = state.column("count")
+    # `asked` counted the choices of an untried arm, and stayed once it had rewards.
+    state.set_column("asked", state.column("asked") * (counts < 1))
+    if isinstance(state, ContextualState):
+        mean, jump = state.model.rewards[0]["mean"], state.model.jumps.typical()
+    else:
+        mean, jump = state.column("total").sum() / max(counts.sum(), 1), state.prior.jumps.typical()
+    state.extremes.start_from(mean - jump, mean + jump)
+    start_tally(state)
 
 
 def _restore_first_version(state: State, arrays: Arrays) -> None:

@@ -116,6 +116,13 @@ class Extremes(Serializable):
                 places = np.flatnonzero(sources == holder["arm"])
                 holder["arm"] = places[0] if len(places) else _NOBODY
 
+    def start_from(self, low: float, high: float) -> None:
+        """Take it that rewards have often been this low and this high."""
+        if self.bounds["high"] == -_FAR and low < high:
+            self.bounds["low"], self.bounds["high"] = low, high
+            for side in range(len(self.holders)):
+                self._retire(side)
+
     def is_sound(self, arms: int) -> bool:
         """Whether numbers read from a file can be worked with."""
         holders, bounds = self.holders, self.bounds[0]

@@ -214,15 +214,18 @@ class State(Serializable):
     def note(self, arm: int) -> int:
         """Record that `arm` was chosen, and now waits for its reward."""
         self.tally.note_choice()
-        add_at(self.blocks[arm // LANES]["asked"], arm % LANES, 1.0)
+        block, lane = self.blocks[arm // LANES], arm % LANES
+        add_at(block["asked"], lane, 1.0)
+        if block["asked"][lane] > block["count"][lane] and block["count"][lane] <= self.new_count():
+            waiting.excuse_if_proven(self.blocks, arm)
         return arm
 
     def has_moved_chances(self, arm: int) -> bool:
         """Whether the choice of `arm` that was just noted may alter the chances of the next."""
         block, lane = self.blocks[arm // LANES], arm % LANES
         count, asked = block["count"][lane], block["asked"][lane]
-        begins_to_wait = count <= self.new_count() and asked - 1 <= count < asked
-        return count < self.least_count or begins_to_wait or self.rule.has_own_choice
+        is_at_limit = count <= self.new_count() and asked - 1 <= count <= asked
+        return count < self.least_count or is_at_limit or self.rule.has_own_choice
 
     def stop_waiting(self, arm: int) -> None:
         asked = self.blocks[arm // LANES]["asked"]

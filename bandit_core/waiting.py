@@ -4,13 +4,16 @@ A rule tries an arm that it knows little of, and expects to learn from that befo
 If rewards come a day later, it would go on trying that arm all day.
 """
 
+import math
+
 from .compiled import inline
-from .compiled.lanes import load, maximum, minimum, spread, store, sum_of, where
-from .compiled.memory import Floats
+from .compiled.lanes import LANES, load, maximum, minimum, spread, store, sum_of, where
+from .compiled.memory import Floats, Records
 from .rule import Block, Choice
 
 #: An arm is new while it has at most this many rewards, and this share of the arms' mean count.
 NEW_COUNT, NEW_SHARE = 1000.0, 1 / 8
+_LEAST_PROOF, _PROOF_ERRORS = 30, 4  # rewards, and standard errors
 
 
 @inline
@@ -18,6 +21,20 @@ def waiting_lanes(block: Block, new_count: float) -> int:
     """The available arms that are new, and have more choices that wait than they have rewards."""
     count = load(block["count"])
     return (load(block["asked"]) > count) & (count <= new_count) & block["available"]
+
+
+@inline
+def excuse_if_proven(blocks: Records, arm: int) -> None:
+    """An arm that is clearly above the mean is chosen on its merits, so it need not wait."""
+    own, lane = blocks[arm // LANES], arm % LANES
+    count = own["count"][lane]
+    if count >= _LEAST_PROOF:
+        counts = totals = spread(0)
+        for block in blocks:
+            counts, totals = counts + load(block["count"]), totals + load(block["total"])
+        excess = own["total"][lane] - count * sum_of(totals) / sum_of(counts)
+        if excess > _PROOF_ERRORS * math.sqrt(own["deviation"][lane]):
+            own["asked"][lane] = count
 
 
 @inline
