@@ -512,6 +512,7 @@ class Bandit:
         shared, own = runner.shared_and_own(arm)
         if not self._arms and isinstance(runner, NamedRunner):
             own = flattened(runner.items[arms[arm]])
+            runner.waiting.note(arms[arm], runner.pulls, runner.updates[0])
         ids, step = self._ids, runner.updates[0]
         name = f"{ids.prefix}{next(ids.serials)}"
         fields = arms[arm], runner.chances.item(arm), shared, own, place, name, step

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
-from typing import TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class _Named(TypedDict):
     most_categories: int
     features: list[list[Json]]
     pulls: list[int]
+    waiting: NotRequired[list[tuple[Json, int]]]  # from version 3 on
 
 
 class _Header(TypedDict):
@@ -175,6 +176,7 @@ def _describe(runner: NamedRunner) -> Header:
         "most_categories": runner.vocabulary.most_categories,
         "features": [as_json(tuple(feature)) for feature in runner.vocabulary.features],
         "pulls": [runner.pulls[name] for name in runner.vocabulary.names],
+        "waiting": [as_json(pair) for pair in runner.waiting.asked.items()],
     }
 
 
@@ -195,6 +197,8 @@ def _named_runner(blank: Runner, named: _Named, arms: int) -> NamedRunner:
     runner = NamedRunner.blank(blank, vocabulary, order, arms, inputs, table)
     pulls = (checks.whole("pulls", count, 0) for count in named["pulls"])
     runner.pulls.update(dict(zip(vocabulary.names, pulls, strict=True)))
+    for item, count in named.get("waiting", ()):
+        runner.waiting.asked[with_tuples(item)] = checks.whole("waiting", count, 1)
     return runner
 
 

@@ -18,6 +18,7 @@ _REACH = 2  # in ranges
 _TRUSTED_COUNT = 12  # rewards, after which their range says what to expect of the next
 _FAR = 1e300  # stands for infinity, which a file may not hold
 _FORGOTTEN = 1 / 16  # the weight under which a reward no longer vouches for a later one
+_TOLERATED_EXCESS = 10
 _KEPT = 4  # holders of each record, so that a reward that was cut can still be replaced
 _NOBODY = -2
 _SIGNS = (1.0, -1.0)
@@ -88,6 +89,19 @@ class Extremes(Serializable):
             least, most = _limits(self.bounds["low"].item(), self.bounds["high"].item())
             yield from self._recount(self.holders[0, 0], -_FAR, most)
             yield from self._recount(self.holders[1, 0], least, _FAR)
+
+    def excess(self, updates: int) -> float:
+        """How many times too far out a record lies that came before it could be judged, or 1.
+
+        This is for a state that cannot recount it. The record is then taken to be dealt with.
+        """
+        low, high = self.bounds["low"].item(), self.bounds["high"].item()
+        worst, (least, most) = 1.0, _limits(low, high)
+        for holder in self.holders[:, 0] if updates >= _TRUSTED_COUNT and low < high else ():
+            times = abs(2 * holder["counted"] - low - high) / (most - least)
+            if times > _TOLERATED_EXCESS and holder["weight"] > 0:
+                worst, holder["counted"] = max(worst, times), np.clip(holder["value"], least, most)
+        return worst
 
     def withdraw(self, arm: int, reward: float) -> float:
         """Take out a reward that is being replaced, and give what it counted as."""

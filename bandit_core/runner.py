@@ -199,6 +199,7 @@ class Runner:
                 state.note_recount(recount)
                 if is_due and state.blocks["count"].flat[recount.arm] > 0:
                     self._correct(recount, NO_PROBABILITY, 0)
+            state.discount_early_extreme()
         if (later := state.maintain()) is not state:
             self.adopt(later)
 

@@ -82,7 +82,7 @@ class State(Serializable):
     stats: EdgeStats
     arm_count: int
     least_count: float  # arms with a lower count are played first
-    most_new_count: float  # of an arm whose share is limited while it waits; negative for none
+    most_new_count: float  # of an arm that can wait; 0 where arms are only places for features
     half_life: float
     floor: float
     has_distribution: bool  # whether the rule's `normal_score` describes its scores
@@ -125,7 +125,7 @@ class State(Serializable):
             EdgeStats(),
             arms,
             least_count,
-            waiting.NEW_COUNT if not model or model[0].is_shared else -1.0,
+            waiting.NEW_COUNT if not model or model[0].is_shared else 0.0,
             settings.half_life,
             settings.floor,
         )
@@ -215,7 +215,7 @@ class State(Serializable):
         """Record that `arm` was chosen, and now waits for its reward."""
         self.tally.note_choice()
         block, lane = self.blocks[arm // LANES], arm % LANES
-        add_at(block["asked"], lane, 1.0)
+        add_at(block["asked"], lane, 1.0 * (self.most_new_count > 0))
         if block["asked"][lane] > block["count"][lane] and block["count"][lane] <= self.new_count():
             waiting.excuse_if_proven(self.blocks, arm)
         return arm
@@ -439,6 +439,9 @@ class State(Serializable):
             for name, power in zip(_CUT_COLUMNS, (1, 2), strict=True):
                 block[name][arm % LANES] += weight * (old**power - new**power)
 
+    def discount_early_extreme(self) -> None:
+        """Deal with an extreme reward that came too soon to be cut, and cannot be recounted."""
+
     def with_settings(self, settings: Settings) -> Self:
         """The same state, not a copy, with another floor or half-life."""
         state = replace(self, half_life=settings.half_life, floor=settings.floor)
@@ -559,6 +562,11 @@ class ContextualState(State):
         self.correct_sums(arm, old, new, weight, age)
         self.model.jumps.correct(old, new, weight)
         return self.model.correct(max(arm, 0), self.stage_of(max(arm, 0)), old, new, weight)
+
+    def discount_early_extreme(self) -> None:
+        # Rewards had hardly varied until now, so the model loses little else.
+        if (excess := self.extremes.excess(int(self.clock[0]["updates"]))) > 1:
+            self.model.forget(max(excess**-2, 1e-30))
 
     def stage_of(self, arm: int) -> int:
         if self.rule.stages > 1:

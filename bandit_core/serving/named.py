@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import kernels
 from ..compiled.memory import Floats, Integers
@@ -17,7 +18,7 @@ from ..contextual.model import Model
 from ..contextual.rule import ContextualRule
 from ..contextual.vectors import padded
 from ..randomized_state import new_state
-from ..runner import Batch, Runner
+from ..runner import LEAST_DRAWS, Batch, Runner
 from ..state import ContextualState, Settings, State
 from ..support import checks
 from ..user_values import Arm, Context
@@ -25,6 +26,7 @@ from .batch import encoded
 from .item_tally import ItemTally
 from .plain import Features, Row, flattened, is_frame, is_named, rows_of
 from .vocabulary import ITEM, MOST_FEATURES, NAME, USER, Feature, Vocabulary, code_of
+from .waiting_items import WaitingItems, unproven
 
 #: Each candidate's features by its name, as a dict or a pandas table; or only the names.
 Candidates: TypeAlias = Mapping[Arm, Context] | Iterable[Hashable]
@@ -57,7 +59,7 @@ class NamedRunner(Runner):
         """`order` has the keys of the first context, if that was a row and not a dict."""
         self.vocabulary, self.order = vocabulary, order
         self.pulls: Counter[Arm] = Counter()  # of each candidate
-        self.item_tally = ItemTally()
+        self.item_tally, self.waiting = ItemTally(), WaitingItems()
         self.context: Features = {}
         self._handed_out: Features = {}
         self.items: Mapping[Arm, Context] = {}
@@ -192,9 +194,41 @@ class NamedRunner(Runner):
         entries.append(END)
         self._write(entries, 1)
         self._reserve(most_effects)
-        if item and item[0] in self.vocabulary.names:
-            self.pulls[item[0]] += 1
+        if item:
+            self.waiting.stop_waiting(item[0])
+            if item[0] in self.vocabulary.names:
+                self.pulls[item[0]] += 1
         return self
+
+    def choose(self) -> int:
+        return self.decide(LEAST_DRAWS, kernels.CHOOSE) if self.waiting.asked else super().choose()
+
+    @functools.cached_property
+    def decide(self) -> Callable[[int, int], int]:
+        decide = self._bind(kernels.decide, 0, 0)
+        return functools.partial(self._with_limit, decide) if self.has_candidates else decide
+
+    def _with_limit(self, decide: Callable[[int, int], int], draws: int, task: int) -> int:
+        """Decide among candidates; and again with a limit, if one that waits would get too much."""
+        arm = decide(draws, task)
+        if not self.waiting.asked:
+            return arm
+        items, known = tuple(self.items), (self.pulls, self.updates[0])
+        favoured = (self.chances > 1 / self.state.offered[0]).nonzero()[0].tolist()
+        if not self.waiting.among(items, favoured, *known):
+            return arm
+        predictions = np.empty((len(items), 3))
+        self.call(kernels.predict, predictions)
+        places = np.array(self.waiting.among(items, range(len(items)), *known))
+        asked = self.state.blocks["asked"]
+        asked.flat[unproven(places, predictions, self._is_offered()[: len(items)])] = 1
+        try:
+            return decide(draws, task)
+        finally:
+            asked[...] = 0
+
+    def _is_offered(self) -> NDArray[np.bool_]:
+        return np.unpackbits(self.state.blocks["available"], bitorder="little") > 0
 
     def knows(self, item: Arm) -> bool:
         """Whether a candidate may have had a reward."""
