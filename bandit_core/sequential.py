@@ -5,8 +5,9 @@ The boundary is Robbins's normal mixture (Howard, Ramdas, McAuliffe and Sekhon 2
 in any currency. A sample may hold too few rare rewards, so the variance is taken to grow with the
 distance from the estimate, as in Wilson's interval.
 
-Two arms are compared within each period, and the periods are weighted as by Mantel and Haenszel
-(1959). A change over time that both arms share then cancels.
+A winner must pass two tests. The first is on the arms' plain means, which holds however the arms
+were chosen. The second compares them within each period, weighted as by Mantel and Haenszel
+(1959), so that a change over time that both arms share cancels.
 """
 
 import math
@@ -22,6 +23,8 @@ _MIXTURE = 3.0  # in squared jumps; the boundary is closest at a variance of abo
 # A Poisson count's likelihood ratio is at least a normal one's with the variance this far along.
 _PART_OF_THE_WAY = 2 / 3
 _FEW_JUMPS = 12.0  # a long tail's jump is about twice what a sample of so many shows
+_UNSEEN_SALE = 30.0  # times the best mean, for an arm that has never paid beside steady ones
+_SECOND_TEST = 2 * math.log(2)  # off its level: the first has been passed, so it may risk double
 
 
 def judge(
@@ -37,7 +40,7 @@ def judge(
         if _surely(found, arm) > _surely(found, leader):
             leader = arm
     regret, rival = _regret(sums, totals, found, leader, of_pair)
-    # The plain means can mislead where the rewards have changed over time.
+    # The lower ends can mislead where an arm has few rewards, or they have changed over time.
     if rival != leader:
         other = _regret(sums, totals, found, rival, of_pair)[0]
         if other < regret:
@@ -67,6 +70,10 @@ def describe(
     for arm in range(len(totals)):
         own = totals[arm]
         jump = max(_jump(own[SQUARES], own[SIZES]), usual)
+        # An arm with nothing but zeros may pay seldom and much, and steady arms do not show how
+        # much. Beside an arm that always pays 1, the rewards are taken to be clicks.
+        if own[TOTAL] == 0 and own[SQUARES] == 0 and usual <= highest and highest != 1:
+            jump = _UNSEEN_SALE * highest
         jump = found[arm, JUMP] = least_jump if least_jump > 0 else jump
         found[arm, BELOW] = found[arm, ABOVE] = math.inf
         if jump > 0 and not math.isnan(found[arm, MEAN]):
@@ -88,23 +95,29 @@ def _regret(
     regret, rival, clearest = -math.inf, leader, 0.0
     for arm in range(len(found)):
         if arm != leader:
-            gap, margin = _compare(sums, totals, found, arm, leader, level)
-            regret = max(regret, gap + margin)
-            if gap > clearest * margin:
-                rival, clearest = arm, gap / margin
+            for periods in (0, len(sums)):
+                own_level = level - _SECOND_TEST if periods else level
+                gap, margin = _compare(sums, periods, totals, found, arm, leader, own_level)
+                regret = max(regret, gap + margin)
+                if gap > clearest * margin:
+                    rival, clearest = arm, gap / margin
     return regret, rival
 
 
 @inline
 def _compare(
-    sums: Floats, totals: Floats, found: Floats, first: int, second: int, level: float
+    sums: Floats, periods: int, totals: Floats, found: Floats, first: int, second: int, level: float
 ) -> tuple[float, float]:
-    """By how much the first arm's mean exceeds the second's, and the margin above that."""
+    """By how much the first arm's mean exceeds the second's, and the margin above that.
+
+    It is within the `periods`, or if there are none on the `totals`.
+    """
     if math.isnan(found[first, MEAN] + found[second, MEAN]):
         return 0.0, math.inf
     pairs = excess = variance = first_part = first_doubt = second_doubt = slack = 0.0
-    for period in range(len(sums)):
-        one, two = sums[period, first], sums[period, second]
+    for period in range(max(periods, 1)):
+        row = sums[period] if periods else totals
+        one, two = row[first], row[second]
         if one[COUNT] > 0 and two[COUNT] > 0:
             # Each arm's sums are weighted by the other's share of the period.
             of_one = two[COUNT] / (one[COUNT] + two[COUNT])
