@@ -114,6 +114,7 @@ def run(
         arm = choices[step] = state.select(False) if selects else logged[step]
         if logged[step] != ANY_ARM and logged[step] != arm:
             state.stop_waiting(arm)
+            state.tally.close_choice(NO_STEP)
         elif state.learn(
             arm, rewards[step, min(arm, rewards.shape[1] - 1)], NO_PROBABILITY, NO_STEP
         ):

@@ -23,6 +23,7 @@ _MIXTURE = 3.0  # in squared jumps; the boundary is closest at a variance of abo
 # A Poisson count's likelihood ratio is at least a normal one's with the variance this far along.
 _PART_OF_THE_WAY = 2 / 3
 _FEW_JUMPS = 12.0  # a long tail's jump is about twice what a sample of so many shows
+_ROUNDING = 1e-7  # by which the means of equal rewards may differ, as a share
 _UNSEEN_SALE = 30.0  # times the best mean, for an arm that has never paid beside steady ones
 _SECOND_TEST = 2 * math.log(2)  # off its level: the first has been passed, so it may risk double
 
@@ -37,7 +38,7 @@ def judge(
     describe(sums, totals, found, least_jump, of_arm, True)
     leader = 0
     for arm in range(len(found)):
-        if _surely(found, arm) > _surely(found, leader):
+        if math.isnan(found[leader, MEAN]) or _surely(found, arm) > _surely(found, leader):
             leader = arm
     regret, rival = _regret(sums, totals, found, leader, of_pair)
     # The lower ends can mislead where an arm has few rewards, or they have changed over time.
@@ -66,7 +67,8 @@ def describe(
         if own[COUNT] > 0 and own[WEIGHTS] > 0:
             mean = found[arm, MEAN] = own[TOTAL] / own[COUNT]
             lowest, highest = min(lowest, mean), max(highest, mean)
-    usual = _jump(squares, sizes) if squares > 0 else highest - lowest
+    span = highest - lowest if highest - lowest > _ROUNDING * abs(highest) else 0.0
+    usual = _jump(squares, sizes) if squares > 0 else span
     for arm in range(len(totals)):
         own = totals[arm]
         jump = max(_jump(own[SQUARES], own[SIZES]), usual)
@@ -133,9 +135,10 @@ def _compare(
     if not pairs > 0:
         return 0.0, math.inf
     gap, share = excess / pairs, first_part / pairs
-    jump = max(max(found[first, JUMP], found[second, JUMP]), abs(gap))
-    if not jump > 0:
+    jump = max(found[first, JUMP], found[second, JUMP])
+    if not jump > 0:  # all rewards have been the same
         return 0.0, math.inf
+    jump = max(jump, abs(gap))
     one, two = totals[first], totals[second]
     growth = max(share * share * _growth(one, jump), (1 - share) * (1 - share) * _growth(two, jump))
     unit = jump * max(share * _heaviness(one), (1 - share) * _heaviness(two))

@@ -236,6 +236,7 @@ class State(Serializable):
 
         `probability` and `step` are its decision's, or else NO_PROBABILITY and NO_STEP.
         """
+        self.tally.close_choice(step)
         if arm != NO_ARM:
             self.stop_waiting(arm)
             self.expect(arm, probability)

@@ -46,6 +46,7 @@ _USUAL_FLOOR = 0.1  # sets the cap on weights, for a bandit without a floor
 TRUSTED_DEVIATIONS = 5.0  # by which the model may rate an arm under the one that was shown
 _STRIDE_GROWS_EVERY = 512  # updates
 _MEMORY = 256  # predictions, in an arm's usual one
+_LATEST = 8  # rewards, over which the number outstanding is averaged
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
@@ -80,6 +81,7 @@ class Tally(Serializable):
     sums: Floats  # by period, arm and field
     periods: Records
     clock: Records
+    backlog: Records  # of rewards that have yet to come
     usual: Floats  # for each arm, the mean and count of its rewards, or of its latest predictions
     deviations: Floats
 
@@ -87,16 +89,33 @@ class Tally(Serializable):
     def new(cls, arms: int) -> Self:
         rows = min(max(_MOST_CELLS // max(arms, 1), 1), _MOST_PERIODS)
         periods = status("updates", "faded", whole=("first",)).repeat(rows)
-        clock = status("faded", "halvings", whole=("last", "updates", "arms", "is_live"))
+        clock = status(
+            "faded", "halvings", "lowest", "highest", whole=("last", "updates", "arms", "is_live")
+        )
         clock["arms"] = arms  # all that there have been
         sums = np.zeros((rows, arms, len(FIELDS)))
-        return cls(sums, periods, clock, np.zeros((arms, 2)), np.zeros(arms))
+        backlog = status("outstanding", whole=("waiting", "newest"))
+        return cls(sums, periods, clock, backlog, np.zeros((arms, 2)), np.zeros(arms))
 
     # Compiled.
 
     def note_choice(self) -> None:
         """Time passes only while choices are made, so a log that is loaded is all one period."""
         self.clock[0]["is_live"] = 1
+        self.backlog[0]["waiting"] += 1
+
+    def close_choice(self, step: int) -> None:
+        """A choice that was made at `step` has its reward, or is to have none.
+
+        A bandit that only learns makes no choices. It can still tell that rewards are outstanding,
+        if this one is for an older choice than others that it has had.
+        """
+        backlog = self.backlog[0]
+        backlog["waiting"] = max(backlog["waiting"] - 1, 0)
+        backlog["newest"] = max(backlog["newest"], step)
+        overtaken = backlog["newest"] - step if step != NO_STEP else 0
+        outstanding = max(backlog["waiting"], 2 * overtaken)
+        backlog["outstanding"] += (outstanding - backlog["outstanding"]) / _LATEST
 
     def add(self, arm: int, reward: float, step: int) -> None:
         """A reward without a context, for a choice that was made at `step`."""
@@ -118,10 +137,11 @@ class Tally(Serializable):
             self.sums[row, arm, COUNT] += 1
             self.sums[row, arm, TOTAL] += reward
             add_error(self.sums[row, arm], 0.0, 1.0)
+            self.clock[0]["lowest"] = self.clock[0]["highest"] = reward
             return
         model.encode()
         sums, weight = self.sums[row, arm], self.weight(probability, floor)
-        shown, doubt = _predict(model, arm)
+        shown, doubt = self.predict(model, arm)
         sums[TOTAL] += weight * (reward - shown)
         sums[DOUBT] -= weight * doubt
         add_error(sums, reward - shown, weight)
@@ -129,12 +149,17 @@ class Tally(Serializable):
         # all. The golden ratio spreads it evenly, even if the visitors come in a cycle.
         stride = 1 + min(updates // _STRIDE_GROWS_EVERY, max(arms // 8, 7))
         turn = updates * _GOLDEN_RATIO
-        if (turn - math.floor(turn)) * stride >= 1:
-            return
-        shared = 0.0
+        if (turn - math.floor(turn)) * stride < 1:
+            is_untested = floor == 0 or probability == NO_PROBABILITY
+            self.add_predictions(model, row, stride, shown if is_untested else -math.inf)
+        self.widen(reward)
+
+    def add_predictions(self, model: Model, row: int, stride: int, ceiling: float) -> None:
+        """For `stride` visitors. An arm that is rated far under `ceiling` may earn up to it."""
+        shared, arms = 0.0, len(self.usual)
         for each in range(arms):
             sums, usual = self.sums[row, each], self.usual[each]
-            estimate, doubt = _predict(model, each)
+            estimate, doubt = self.predict(model, each)
             usual[_SEEN] = min(usual[_SEEN] + 1, _MEMORY)
             usual[_MEAN] += (estimate - usual[_MEAN]) / usual[_SEEN]
             self.deviations[each] = stride * (estimate - usual[_MEAN])
@@ -142,12 +167,24 @@ class Tally(Serializable):
             sums[COUNT] += stride
             sums[TOTAL] += stride * estimate
             sums[DOUBT] += stride * doubt
-            if floor == 0 or probability == NO_PROBABILITY:
-                sums[SLACK] += stride * max(shown - estimate - TRUSTED_DEVIATIONS * doubt, 0.0)
+            sums[SLACK] += stride * max(ceiling - estimate - TRUSTED_DEVIATIONS * doubt, 0.0)
         for each in range(arms):
             sums, deviation = self.sums[row, each], self.deviations[each]
             sums[SPREAD] += deviation * deviation
             sums[CONTRAST] += (deviation - shared) * (deviation - shared)
+
+    def predict(self, model: Model, arm: int) -> tuple[float, float]:
+        """An arm's estimate in the encoded context, within the rewards seen; and its deviation."""
+        estimate, variance = model.predict(arm, 0)
+        estimate = min(max(estimate, self.clock[0]["lowest"]), self.clock[0]["highest"])
+        return estimate, math.sqrt(variance * model.noise_at(arm, 0, 1.0))
+
+    def widen(self, reward: float) -> None:
+        clock = self.clock[0]
+        clock["lowest"], clock["highest"] = (
+            min(clock["lowest"], reward),
+            max(clock["highest"], reward),
+        )
 
     def weight(self, probability: float, floor: float) -> float:
         """Under a floor no weight reaches the cap, so nothing rests on the model."""
@@ -170,7 +207,8 @@ class Tally(Serializable):
     ) -> None:
         """Correct a reward in the model's present context, before the model is corrected."""
         model.encode()
-        row, estimate = self.row_of(step), model.predict(arm, 0)[0]
+        row, estimate = self.row_of(step), self.predict(model, arm)[0]
+        self.widen(new)
         replace_error(self.sums[row, arm], old - estimate, new - estimate, weight, self.fading(row))
 
     def fading(self, row: int) -> float:
@@ -242,8 +280,10 @@ class Tally(Serializable):
 
     def keep_arms(self, old: Self, sources: Integers) -> None:
         """Take over from `old`; `sources` has each arm's number there, or -1 for a new arm."""
+        self.backlog[...] = old.backlog
         if not (len(self.usual) and len(old.usual)):  # there are candidates
-            self.clock["halvings"] = old.clock["halvings"]
+            for name in ("halvings", "lowest", "highest"):
+                self.clock[name] = old.clock[name]
             return
         kept, used = sources >= 0, len(old.in_use())
         rows = min(used, len(self.periods))
@@ -278,13 +318,6 @@ class Tally(Serializable):
             and (self.usual[:, _SEEN] >= 0).all()
             and (np.delete(self.sums, [TOTAL, DOUBT], axis=2) >= 0).all()
         )
-
-
-@inline
-def _predict(model: Model, arm: int) -> tuple[float, float]:
-    """An arm's estimate in the encoded context, and its deviation."""
-    estimate, variance = model.predict(arm, 0)
-    return estimate, math.sqrt(variance * model.noise_at(arm, 0, 1.0))
 
 
 def _open(tally: Tally) -> None:

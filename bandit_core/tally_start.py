@@ -19,12 +19,18 @@ def start_tally(state: State) -> None:
         return
     counts, totals, squares = map(state.column, ("count", "total", "deviation"))
     tally.clock["halvings"] = state.clock["updates"] / state.half_life
+    if isinstance(state, ContextualState):  # the file does not say what the rewards' range was
+        mean, jump = state.model.rewards[0]["mean"], state.model.jumps.typical()
+        tally.clock["lowest"], tally.clock["highest"] = mean - jump, mean + jump
     if not isinstance(state, ContextualState):
         tally.start_from(counts, totals, squares, state.prior.jumps.typical())
     elif state.model.is_shared and counts.any():  # else it does not know each arm's usual features
         tally.start_from(counts, totals, squares, state.model.jumps.typical())
         sums, visitors = tally.sums[0], counts.sum()
         estimates, deviations = _at_mean_features(state.model)
+        # The model draws an arm with few rewards towards the others, further than it reckons.
+        pulls = np.maximum(counts, 1)
+        deviations = np.maximum(deviations, abs(estimates - totals / pulls) / np.sqrt(pulls))
         sums[:, COUNT], sums[:, TOTAL] = visitors, visitors * estimates
         sums[:, DOUBT], sums[:, SPREAD] = visitors * deviations, squares.sum()
         untested = totals.sum() / visitors - estimates - TRUSTED_DEVIATIONS * deviations

@@ -22,6 +22,7 @@ _SHOWN_TO_ALL = "what each arm would have earned if shown to all the visitors so
 _BY_THE_MODEL = "; where an arm was seldom shown, or without a decision, that rests on the model"
 _ITEMS = "what each item would have earned if shown whenever it was a candidate"
 _NEEDS_FLOOR = "; with contexts that can be told only under a floor"
+_TOO_EARLY = "; nothing can be told while over a third of the choices await their rewards"
 _FADED = "; older rewards count less"
 
 
@@ -56,6 +57,10 @@ def verdict(runner: Runner, arms: Sequence[Arm], scale: RewardScale, alpha: floa
     totals, found = np.empty(sums.shape[1:]), np.empty((len(names), len(sequential.COLUMNS)))
     given = sums, totals, found, float(scale.is_bounded), of_arm, of_pair
     leader, regret = _judge()(*given)
+    # The first rewards to come are no fair sample: a sale is known sooner than a visit without one.
+    if 2 * runner.state.tally.backlog["outstanding"].item() > runner.updates[0]:
+        found[:, [sequential.BELOW, sequential.ABOVE]] = regret = math.inf
+        compares += _TOO_EARLY
     rows = summary.rows_of(names, counts, found, scale)
     if rows[leader].estimate is None:
         return Verdict(None, None, scale.unit if scale.is_bounded else math.inf, rows, compares)

@@ -78,6 +78,7 @@ def test_files_of_every_format_version_still_open(path):
     bandit = Bandit.load(path)
     a, b = bandit.table()
     assert (bandit.arms, a.pulls + b.pulls) == (("a", "b"), 60) and a.estimate < b.estimate
+    assert a.low <= 0 and b.high >= 1
     assert bandit._runner.state.true_sums()[1].tolist() == [0, b.pulls]
     assert play(bandit, [0, 1], 60, 160).mean() > 0.8
 

@@ -247,6 +247,7 @@ class NamedRunner(Runner):
                 self.to_learn(row).learn(arm, reward)
             else:
                 self.state.blocks["asked"].flat[arm] -= 1
+                self.state.tally.backlog["waiting"] -= 1
         return choices
 
     def checked_rounds(self, contexts: Context) -> list[Features]:
