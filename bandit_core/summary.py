@@ -103,8 +103,8 @@ def overall(
 
 
 def _overall(state: State, is_bounded: bool, confidence: float) -> _Estimates:
-    counts, squares = state.column("count"), state.column("deviation")
-    means = state.column("total") / np.where(counts > 0, counts, 1)
+    counts, totals, squares = state.true_sums()
+    means = totals / np.where(counts > 0, counts, 1)
     if is_bounded:
         return _Estimates(counts > 0, means, *intervals.wilson(means, counts, confidence))
     low, high = intervals.student(means, squares, counts, confidence)

@@ -70,7 +70,7 @@ def test_a_new_candidate_is_held_back_unless_its_features_speak_for_it(tmp_path)
 
 
 def serve(bandit, due, rounds, seed=0):
-    """Equal arms. Yields after each visitor; `due` gives a reward's time from its own and its size."""
+    """Equal arms. Yields after each visitor; `due` says when a reward is reported."""
     rng, queue = np.random.default_rng(seed), []
     for now, reward in enumerate((rng.random(rounds) < 0.1).tolist()):
         heapq.heappush(queue, (due(now, reward, rng), now, bandit.decide(), reward))
@@ -170,15 +170,19 @@ def test_a_replaced_reward_has_faded_as_much_as_the_old_one():
     assert sums(late)[:2] == pytest.approx(sums(direct)[:2], rel=0.04)
 
 
-def test_a_candidates_reward_can_be_replaced():
-    bandit = Bandit(Auto(), seed=0)
-    decisions = [bandit.decide({"x": 1}, candidates=["a", "b"]) for _ in range(100)]
-    bandit.update_many(decisions, [0] * 100)
-    for decision in decisions:
-        bandit.update(decision, 40 if decision.arm == "b" else 10, replaces=0)
-    rows = bandit.table({"x": 1}, candidates=["a", "b"])
-    assert sum(row.pulls for row in rows) == 100
-    assert [row.estimate for row in rows] == pytest.approx([10, 40], abs=4)
+@pytest.mark.parametrize("lag", [0, 20])
+def test_a_candidates_reward_can_be_replaced(lag):
+    """All but the last `lag` sales of 400 have come."""
+    bandit, decisions = Bandit(Auto(), seed=0, floor=1), []
+    for step in range(400):
+        decisions.append(bandit.decide({"x": 1}, candidates=["a", "b"]))
+        bandit.update(decisions[-1], 0)
+        if step >= lag:
+            sale = decisions[step - lag]
+            bandit.update(sale, 40 if sale.arm == "b" else 10, replaces=0)
+    for rows in bandit.table(), bandit.table({"x": 1}, candidates=["a", "b"]):
+        assert sum(row.pulls for row in rows) == 400
+        assert {row.arm: row.estimate for row in rows} == pytest.approx({"a": 10, "b": 40}, abs=4)
 
 
 @pytest.mark.parametrize(("arm", "new", "old"), [(1, 1, 0), (0, 1, 0), (0, 0, 2), (0, 0, "1")])
