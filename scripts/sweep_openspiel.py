@@ -127,7 +127,8 @@ def check_history(end: pyspiel.State) -> None:
             assert action in chances, "an outcome of chance is not listed"
             assert math.isclose(sum(chances.values()), 1, abs_tol=1e-6), "chances do not sum to 1"
         state.apply_action(action)
-    assert (str(state), state.returns()) == (str(end), end.returns()), "a copy is not complete"
+    is_same = str(state) == str(end) and np.array_equal(state.returns(), end.returns())
+    assert is_same, "a copy is not complete"
 
 
 def in_own_process(spec: str) -> tuple[str, str]:
