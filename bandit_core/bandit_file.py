@@ -69,7 +69,8 @@ _NEW_IN_VERSION_3 = (
     "extremes.",
     "arms.cut_",
     "arms.aside_",
-    "memory.",
+    "change.",
+    "model.ridge.slots.drift",
     "model.features.",
     "tally.",
 )

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from . import chances
+from .auto_state import AutoContextualState, AutoState
 from .compiled.lanes import LANES, load, store
 from .compiled.random import Random
 from .contextual.model import Model
 from .randomized import Learner, RandomizedRule, explore, fill_strategy
 from .rule import Rule
+from .rules.auto import Auto
 from .state import ContextualState, Settings, State
 
 _DRAWS = 200  # for a rule with a `choose` of its own, whose probabilities must be sampled
@@ -90,6 +92,8 @@ class LearnerState(RandomizedState):
 
 def new_state(rule: Rule, arms: int, settings: Settings, rng: Random, *model: Model) -> State:
     """A blank state of the class that suits `rule`; with contexts, if it is given a `model`."""
+    if isinstance(rule, Auto):
+        return (AutoContextualState if model else AutoState).new(rule, arms, settings, rng, *model)
     if model:
         return ContextualState.new(rule, arms, settings, rng, *model)
     kind = RandomizedState if isinstance(rule, RandomizedRule) else State

@@ -18,7 +18,7 @@ from .contextual.rule import ContextualRule
 from .extremes import Recount
 from .randomized_state import new_state
 from .rule import Rule
-from .state import LARGEST_FEATURE, NO_ARM, WAITING, Settings, State
+from .state import LARGEST_FEATURE, NO_ARM, WAITING, ContextualState, Settings, State
 from .support.slices import next_size
 from .tally import NO_PROBABILITY, NO_STEP
 from .user_values import Context
@@ -120,6 +120,8 @@ class Runner:
         if not isinstance(rule, ContextualRule):
             raise ValueError(f"{type(rule).__name__} takes no context: Auto does")
         model = rule.new_model(shape, arms, seed=int(self.state.rng[0]))
+        if isinstance(self.state, ContextualState):
+            model = model.blank_with(model.features.sized_like(self.state.model.features))
         # Rewards in 0..1 are taken to vary as much as they can, until they show otherwise.
         model.rewards["prior"] = 0.25 * self.settings.is_bounded
         return model

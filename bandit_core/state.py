@@ -173,7 +173,10 @@ class State(Serializable):
             for block in self.blocks:
                 count, total, squares = self.sums_of(block)
                 estimate, deviation = self.prior.posterior(count, total, squares, fair_count)
-                self.rule.take_posterior(block, estimate, deviation, fair_count)
+                self.take_posterior(block, estimate, deviation, fair_count)
+
+    def take_posterior(self, block: Block, mean: Lanes, deviation: Lanes, count: float) -> None:
+        self.rule.take_posterior(block, mean, deviation, count)
 
     def sums_of(self, block: Block) -> tuple[Lanes, Lanes, Lanes]:
         """The counts, totals and squared deviations by which eight arms are judged."""
@@ -541,12 +544,12 @@ class ContextualState(State):
     def teach(self, arm: int, reward: float) -> bool:
         stage = self.stage_of(arm)
         self.model.admit(arm, reward)
-        has_work = self.model.learn(arm, stage, reward)
+        self.model.learn(arm, stage, reward)
         if self.model.features.refits_on_surprise() and self.model.is_surprised():
             clock = self.clock[0]
             earliest = clock["last_refit"] + _SHORTEST_REFIT_GAP
             clock["next_refit"] = min(clock["next_refit"], earliest)
-        return has_work
+        return self.model.ridge.has_work(self.model.slot(arm, stage))
 
     def tally_reward(self, arm: int, reward: float, probability: float, step: int) -> None:
         self.tally.add_in_context(self.model, arm, reward, probability, self.floor, step)
@@ -599,8 +602,7 @@ class ContextualState(State):
         super().keep_arms(old, sources)
         if not isinstance(old, ContextualState):
             self.clock["next_refit"] = self.model.features.next_refit(0)
-            counts, totals, squares = map(self.column, ("count", "total", "deviation"))
-            self.model.start_from(counts, totals, squares, old.prior.jumps)
+            self.model.start_from(*self.sums(), old.prior.jumps)
         elif self.model.ridge is not old.model.ridge:
             self.model.keep_arms(old.model, sources)
 

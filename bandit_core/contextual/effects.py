@@ -48,6 +48,10 @@ class Effects(Serializable):
         """Whether the arms are the bandit's own, and not each request's candidates."""
         return True
 
+    def name_of(self, arm: int) -> int:
+        """A number that stands for the arm, or for the candidate in its place, in every request."""
+        return arm
+
     def unpack(self, context: Floats) -> int:
         """Complete the present context, and count its rows."""
         return len(context)
@@ -70,6 +74,9 @@ class Effects(Serializable):
 
     def forget(self, factor: float) -> None:
         """Scale down the weight of all rewards so far."""
+
+    def diffuse(self, variance: float) -> None:
+        """Add to the variance of each effect, in units of the noise's."""
 
     def is_sound(self) -> bool:
         """Whether numbers read from a file can be worked with."""
@@ -114,6 +121,9 @@ class NamedEffects(Effects):
 
     def has_arms(self) -> bool:
         return len(self.arm_codes) > 0
+
+    def name_of(self, arm: int) -> int:
+        return arm if self.has_arms() else self.codes[self.starts[arm]] >> COLUMN_BITS + GROUP_BITS
 
     def unpack(self, context: Floats) -> int:
         self.has_any[0] = 0
@@ -239,6 +249,11 @@ class NamedEffects(Effects):
             for name in ("precision", "moment"):
                 self.table[name] *= self.usage[0]["unit"]
             self.usage["unit"] = 1
+
+    def diffuse(self, variance: float) -> None:
+        kept = 1 / (1 + variance * self.usage[0]["unit"] * self.table["precision"])
+        for name in ("precision", "moment"):
+            self.table[name] *= kept
 
     def take_over(self, old: Self, most: int) -> None:
         """Copy what `old` has learnt, but only the `most` effects that the data say most about."""

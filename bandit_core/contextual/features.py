@@ -38,6 +38,10 @@ class Features(Serializable):
         """Whether a run of large errors should bring the next refit forward."""
         return False
 
+    def is_search_due(self) -> bool:
+        """Whether it is time to look for further features."""
+        return False
+
     def next_refit(self, updates: int) -> int:
         """The count of updates at which `refit` is next due."""
         return updates + min(updates // 2 + 1, max(2000, 8 * self.width))
@@ -47,8 +51,15 @@ class Features(Serializable):
         raise NotImplementedError
 
     def groups(self, size: int) -> Integers:
-        """Each feature's group, which has one penalty. Group 0 is the intercept's."""
+        """Each feature's group, which has one penalty. Group 0 is the intercept's.
+
+        The groups up to `size` lean on one another, and so do those beyond it.
+        """
         return np.ones(size, np.int64)
+
+    def sized_like(self, old: "Features") -> Self:
+        """Blank features like these, with room for what `old` has grown."""
+        return self
 
     def places_of(self, old: Self) -> Integers:
         """The place of each of the features of `old`, which may be fewer."""
@@ -56,6 +67,9 @@ class Features(Serializable):
 
     def forget(self, factor: float) -> None:
         """Scale down the weight of whatever is remembered."""
+
+    def discount(self, kept: Floats) -> None:
+        """Scale the weight of whatever is remembered, by a factor for each slot."""
 
     def keep_arms(self, old: Self, sources: Integers) -> None:
         """Take over from `old`; `sources` has each slot's number there, or -1 for a new one."""
@@ -71,23 +85,28 @@ def amend(
     rows: NDArray[np.float32],
     slots: Integers,
     rewards: Floats,
+    written: int,
     row: NDArray[np.floating],
     slot: int,
     old: float,
     new: float,
 ) -> None:
-    """Change from `old` to `new` the reward of a remembered `row`, if it is still there.
+    """Change from `old` to `new` the reward of a `row` in a ring, if it is still there.
 
     Of equal rows it takes the one whose reward is nearest to `old`: effects were taken off them.
     """
     found, nearest = -1, abs(new - old)
-    for place in range(len(rows)):
+    place = written % len(rows)
+    for _ in range(min(written, len(rows))):  # from the latest back
+        place = place - 1 if place else len(rows) - 1
         if slots[place] == slot and abs(rewards[place] - old) < nearest:
             column = 0
             while column < rows.shape[1] and abs(rows[place, column] - row[column]) < _ROUNDING:
                 column += 1
             if column == rows.shape[1]:
                 found, nearest = place, abs(rewards[place] - old)
+                if nearest == 0:
+                    break
     if found >= 0:
         rewards[found] += new - old
 

@@ -67,6 +67,18 @@ class Model(Serializable):
         outside = np.zeros(rows + 1)
         return replace(self, effects=effects, context=context, encoded=encoded, outside=outside)
 
+    def with_features(self, features: Features, ridge: Ridge) -> Self:
+        """The same model, not a copy, with other features of the same contexts."""
+        encoded = np.zeros((len(self.encoded), padded(features.width)))
+        return replace(self, features=features, ridge=ridge, encoded=encoded)
+
+    def blank_with(self, features: Features) -> Self:
+        """For a model that has learnt nothing: one with these features instead."""
+        if features is self.features:
+            return self
+        ridge = self.ridge.new(len(self.ridge.slots), features.width, self.ridge.next_penalties[0])
+        return self.with_features(features, ridge)
+
     def encode(self) -> None:
         """Make the features of the present context."""
         for row in range(self.effects.unpack(self.context)):
@@ -131,8 +143,8 @@ class Model(Serializable):
         self.features.remember(self.scaled, self.slot(arm, 0), target, self.encoded[row])
         self.outside[row] = 0
 
-    def learn(self, arm: int, stage: int, reward: float) -> bool:
-        """Update the arm's regression. Return True if the regressions must now `catch_up`."""
+    def learn(self, arm: int, stage: int, reward: float) -> tuple[float, float]:
+        """Update the arm's regression. Give its error, and the variance in units of the noise's."""
         rewards, slot = self.rewards[0], self.slot(arm, stage)
         effect, effect_variance = self.effects.predict(arm)
         error, variance = self.ridge.learn(
@@ -143,12 +155,12 @@ class Model(Serializable):
         self.ridge.note_noise(slot, reward, noise)
         rewards["noise"] += (noise - rewards["noise"]) / min(rewards["count"], _LONG_MEMORY)
         rewards["recent_noise"] += (noise - rewards["recent_noise"]) / _SHORT_MEMORY
-        return self.ridge.has_work(slot)
+        return error, variance
 
     def correct(self, arm: int, stage: int, old: float, new: float, weight: float) -> bool:
         """Change a reward that was learnt in the present context, and now has this `weight`.
 
-        Return True as `learn` does.
+        Return True if the regressions must now `catch_up`.
         """
         self.encode()
         rewards, slot, change = self.rewards[0], self.slot(arm, stage), weight * (new - old)
@@ -220,23 +232,26 @@ class Model(Serializable):
         is_rescaling = ridge.slots["has_old_scale"].any()
         self.features.refit(ridge, None if is_rescaling else self.scaler.settle(), progress)
 
+    def noise_of(self, slots: Integers) -> Floats:
+        """The variance of each slot's rewards about their estimates."""
+        places = (divmod(slot, self.stages) for slot in slots.tolist())
+        return np.array([self.noise_at(arm, stage, 1) for arm, stage in places])
+
     def _learn_penalties(self) -> None:
         """Set the penalties toward those under which the rewards so far are likeliest."""
         ridge, size = self.ridge, len(self.ridge.next_penalties)
         # An arm that always pays the same would be fitted by any penalty.
         slots = np.flatnonzero(ridge.slots["has_varied"])[: max(_MOST_JUDGED // size**2, 1)]
-        noise = np.array(
-            [self.noise_at(slot // self.stages, slot % self.stages, 1) for slot in slots]
-        )
+        noise = self.noise_of(slots)
         if not (len(slots) and noise.all()):
             return
         squares, determined = ridge.evidence(slots)
         groups, guess = self.features.groups(size), 1 / self.jumps.prior_weight()
         squares = sums_by(groups, (squares / noise[:, None]).sum(axis=0))
         determined = sums_by(groups, determined.sum(axis=0))
-        variances = prior_variances(squares[1:], determined[1:], guess)
-        intercept = prior_variances(squares[:1], determined[:1], guess)
-        penalties = 1 / np.concatenate([intercept, variances])[groups]
+        families = slice(1), slice(1, size + 1), slice(size + 1, None)
+        variances = [prior_variances(squares[each], determined[each], guess) for each in families]
+        penalties = 1 / np.concatenate(variances)[groups]
         if abs(np.log(penalties / ridge.next_penalties)).max() > _PENALTY_DRIFT:
             ridge.next_penalties[:] = penalties
             ridge.mark_stale()
@@ -246,6 +261,21 @@ class Model(Serializable):
         self.rewards["squares"] *= factor
         for part in (self.jumps, self.features, self.ridge, self.effects):
             part.forget(factor)
+
+    def diffuse(self, variance: float) -> Floats:
+        """Allow that each weight has moved at random, with this variance in units of the noise's.
+
+        So what was known best loses most. Give the share of its rewards that each slot keeps.
+        """
+        before = self.ridge.slots["count"].sum()
+        kept = self.ridge.diffuse(variance)
+        share = self.ridge.slots["count"].sum() / before if before else 1.0
+        self.features.discount(kept)
+        self.effects.diffuse(variance)
+        self.jumps.forget(share)
+        self.rewards["count"] *= share
+        self.rewards["squares"] *= share
+        return kept
 
     def is_sound(self) -> bool:
         """Whether numbers read from a file can be worked with."""

@@ -79,8 +79,8 @@ class NeuralFeatures(Features):
         self.written[0] += 1
 
     def correct(self, encoded: Floats, slot: int, old: float, new: float) -> None:
-        rows = self.inputs[: self.written[0]]
-        amend(rows, self.slots, self.rewards, self.network.units[0], slot, old, new)
+        row = self.network.units[0]
+        amend(self.inputs, self.slots, self.rewards, self.written[0], row, slot, old, new)
 
     def refits_on_surprise(self) -> bool:
         return not self.has_fixed_schedule

@@ -30,7 +30,7 @@ _WIDE = 128
 _NOISE_MEMORY = 1000  # the noise is judged by about this many of the latest rewards
 _SLOT = np.dtype(
     [
-        *[(name, "f8") for name in ("centre", "count", "noise", "mean", "fading")],
+        *[(name, "f8") for name in ("centre", "count", "noise", "mean", "fading", "drift")],
         *[(name, "?") for name in ("has_varied", "is_stale", "has_old_scale")],
     ],
     align=True,
@@ -185,6 +185,18 @@ class Ridge(Serializable):
         self.gram[used] = matrix @ self.gram[used] @ matrix.T
         self.moment[...], self.total[...] = self.moment @ matrix.T, self.total @ matrix.T
 
+    def rearranged(self, sources: Integers) -> Self:
+        """A stale copy for other features. `sources` has each one's place here; -1 if it is new."""
+        self.catch_up(is_urgent=True)
+        ridge, kept = self.new(len(self.slots), len(sources), 1.0), np.flatnonzero(sources >= 0)
+        sources = sources[kept]
+        ridge.goal[...], ridge.slots[...] = self.goal, self.slots
+        ridge.gram[:, kept[:, None], kept] = self.gram[:, sources[:, None], sources]
+        for name in ("moment", "total", "next_penalties"):
+            getattr(ridge, name)[..., kept] = getattr(self, name)[..., sources]
+        ridge.mark_stale()
+        return ridge
+
     def clear(self) -> None:
         """Drop the sums of all rewards, which the caller will write afresh."""
         self.gram[np.flatnonzero(self.slots["count"])] = 0
@@ -196,6 +208,17 @@ class Ridge(Serializable):
         counts[counts > 1e-100] *= factor  # never to 0, which stands for a slot that is blank
         self.slots["fading"] *= factor
         self.mark_stale()
+
+    def diffuse(self, variance: float) -> Floats:
+        """Add `variance` to that of each weight, as a Kalman filter does for a random walk.
+
+        Give the share of its rewards that each slot keeps.
+        """
+        kept = 1 / (1 + variance * self.slots["count"])
+        self.slots["count"] *= kept
+        self.slots["drift"] += variance
+        self.mark_stale()
+        return kept
 
     def catch_up(self, is_urgent: bool = False) -> None:
         """Bring the next few stale slots up to date; all of them, if it `is_urgent`."""
@@ -213,6 +236,7 @@ class Ridge(Serializable):
                 self._refresh(used[first : first + step])
             for done in (blank, used):
                 self.slots["centre"][done], self.slots["fading"][done] = goal["centre"], 1
+                self.slots["drift"][done] = 0
                 self.slots["is_stale"][done] = self.slots["has_old_scale"][done] = False
             goal["stale"] = len(stale) - len(blank) - len(used)
             goal["next_slot"] = used[-1] + 1 if len(used) else 0
@@ -240,6 +264,11 @@ class Ridge(Serializable):
                 ones = matrix[:, None, one].copy()
                 matrix *= gain[..., None]
                 matrix += shift[..., None] * ones
+        if (drift := self.slots["drift"][slots, None, None]).any():
+            sums = np.concatenate([gram, moment[..., None], total[..., None]], axis=2)
+            sums = np.linalg.solve(np.eye(gram.shape[1]) + drift * gram, sums)
+            gram, moment, total = sums[..., :-2], sums[..., -2], sums[..., -1]
+            gram = (gram + gram.mT) / 2
         self.gram[slots], self.moment[slots], self.total[slots] = gram, moment, total
         root = self.root[slots] = self._factorise(slots, gram)
         whitened = (moment - self.goal[0]["centre"] * total)[:, None] @ root
@@ -282,7 +311,7 @@ class Ridge(Serializable):
     def is_sound(self) -> bool:
         """Whether numbers read from a file can be worked with."""
         least = min(self.penalties.min(), self.next_penalties.min())
-        sums = (self.slots[name].min() for name in ("count", "noise", "fading"))
+        sums = (self.slots[name].min() for name in ("count", "noise", "fading", "drift"))
         diagonals = self.gram.diagonal(axis1=1, axis2=2)
         return bool(least > 0 and min(sums) >= 0 and (diagonals > -self.penalties).all())
 

@@ -120,13 +120,17 @@ class Scaler(Serializable):
         self.recent_low[places], self.recent_high[places] = 1e308, -1e308
         self.recent_count[places] = 0
 
+    def flags(self) -> NDArray[np.bool_]:
+        """Which features have had at most two values."""
+        # Only values at the two ends of the range can vary this much.
+        most = (self.mean - self.low) * (self.high - self.mean)
+        return self.squares / np.maximum(self.count, 1) >= most * (1 - 1e-6)
+
     def settle(self) -> Rescaling | None:
         """Move the features whose scale or centre has drifted, if there are any."""
         discarded = self._drop_early_strays()
         variance, extent = self.squares / np.maximum(self.count, 1), self.high - self.low
-        # Only values at the two ends of the range can vary this much.
-        most = (self.mean - self.low) * (self.high - self.mean)
-        is_flag = self.knows_flags & (variance >= most * (1 - 1e-6))
+        is_flag = self.knows_flags & self.flags()
         spread = np.maximum(np.sqrt(variance), np.where(is_flag, 0.5, self.range_share) * extent)
         centre = np.where(is_flag & (self.low == 0), 0, self.mean)
         with np.errstate(divide="ignore", invalid="ignore"):

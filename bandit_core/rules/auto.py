@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass
 
+from ..auto_state import ASIDE
 from ..compiled import inline
 from ..compiled.lanes import Lanes, store
+from ..contextual.features import Features
 from ..contextual.model import Model
+from ..contextual.terms import GrowingFeatures
 from ..rule import Block, Choice, Rule
 from .lints import LinTS
 
@@ -24,6 +27,9 @@ class Auto(LinTS):
     estimate, plus a bonus of some deviations that grows slowly with time, as in Bayes-UCB, plus a
     small random draw. The draw spreads the choices while rewards are on their way. `c` scales both.
 
+    Where the rewards show a need, it adds curves and crosses of the features (`growth.py`), and
+    forgets what no longer holds (`change.py`).
+
     >>> from bandit_core import Bandit
     >>> shop = Bandit(Auto(), arms=["coat", "shirt"], seed=0)
     >>> for country in ["no", "es"] * 100:
@@ -40,12 +46,17 @@ class Auto(LinTS):
     works_in_tree = False
     usual_range = None
 
+    columns = (*LinTS.columns, *ASIDE)
+
     c: float = 1.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.normalise:
             raise ValueError("auto always normalises: lints can do without")
+
+    def new_features(self, inputs: int, regressions: int, seed: int) -> Features:
+        return GrowingFeatures.new(inputs)
 
     def take_posterior(self, block: Block, mean: Lanes, deviation: Lanes, count: float) -> None:
         store(
