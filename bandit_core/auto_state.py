@@ -56,6 +56,9 @@ class _Adaptive(State):
         )
         return counts.clip(0), totals, squares.clip(0)
 
+    def note_uneven_lag(self, lag: float) -> None:
+        self.change.clock["uneven_lag"] = lag
+
     def diffuse(self, variance: float) -> tuple[Floats, float]:
         """Forget. Give the share of its rewards that each slot keeps, and that all do."""
         raise NotImplementedError

@@ -551,6 +551,7 @@ class Bandit:
                 decision.arm, probability or 1.0, context, features, 0, decision.id, step
             )
             delays.hold(kept, reward)
+            runner.state.note_uneven_lag(delays.low_age)
         else:
             self._learn(decision, reward, step)
         delays.note(now - step, reward)

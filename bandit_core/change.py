@@ -8,7 +8,7 @@ random walk, as in Nyblom 1989). Short spans catch a sudden change, and long one
 | test | an error is compared with | remedy |
 |---|---|---|
 | `SHARED` | those of the other arms | follow a `level` that all arms share, such as a busy hour's |
-| `OVERALL` | those of all arms | forget |
+| `OVERALL` | those of all arms | forget; and follow a level too, if they swing to and fro |
 | `OWN` | its own arm's in like contexts, net of all arms' | forget |
 
 Rewards that come in a batch may have been sorted. So time stands still within a batch, and the
@@ -89,7 +89,11 @@ class Change(Serializable):
     def new(cls, arms: int = 1, slots: int = 1, features: int = 0) -> Self:
         # "late" and "all" are sums of squared errors: of corrections, times their age; and of all.
         # "lag" is the usual number of rewards that come between a choice and its own.
-        clock = status("now", "quiet_since", "level", "waiting", "late", "all", "lag")
+        # "direction" is the sign of the errors at the last `OVERALL` alarm.
+        clock = status(
+            *("now", "quiet_since", "level", "waiting", "late", "all"),
+            *("lag", "uneven_lag", "direction"),
+        )
         batch = status(
             *("size", "left", "backlog", "errors", "mean", "squares", "last", "jumps"),
             whole=("step", "ignored"),
@@ -166,11 +170,12 @@ class Change(Serializable):
     def lateness(self, step: int) -> float:
         """The time by which some rewards may lag behind others, and so look like a change.
 
-        That is so for corrections; and for all that wait, if rewards come without their steps.
+        That is so for corrections; for zeros that come later than sales; and for all that wait,
+        if rewards come without their steps.
         """
         clock = self.clock[0]
         waiting = clock["waiting"] - self.batch[0]["backlog"] if step == NO_STEP else 0.0
-        return max(clock["late"] / (clock["all"] + 1), waiting)
+        return max(clock["late"] / (clock["all"] + 1), clock["uneven_lag"], waiting)
 
     def read_tests(self, lateness: float) -> None:
         clock, alarm, spans = self.clock[0], self.alarm[0], load(self.spans)
@@ -192,6 +197,7 @@ class Change(Serializable):
         """End a batch of so many rewards, with this sum of errors."""
         clock, kept, gains = self.clock[0], self.kept_after(time), load(self.gains)
         clock["now"] += time
+        clock["uneven_lag"] = max(clock["uneven_lag"] - time / _PATIENCE, 0.0)
         clock["late"] /= 1 + time / _LONGEST_SPAN
         clock["all"] /= 1 + time / _LONGEST_SPAN
         for row in range(len(self.pooled)):
@@ -272,14 +278,25 @@ class Change(Serializable):
         if test == _NO_TEST:
             return 0.0
         self.alarm["test"] = _NO_TEST
+        if test == SHARED or (test == OVERALL and self._has_swung(lane)):
+            self.gains[lane] = min(self.gains[lane] + _FOLLOWING * size, _MOST_GAIN)
         self.pooled[_ERRORS] = self.arm_sums[:, _ERRORS] = 0
         tests = [test if test == SHARED else OWN, OVERALL] + [SHARED] * (size == 0)
         self.agreement[tests] = self.variance[tests] = 0
         if test == SHARED:
-            self.gains[lane] = min(self.gains[lane] + _FOLLOWING * size, _MOST_GAIN)
             return 0.0
         self.arm_sums[:, _NET_ERRORS] = self.slot_sums[...] = 0
         return float(_FORGETTING * size)
+
+    def _has_swung(self, lane: int) -> bool:
+        """Whether the errors have turned since the last such alarm, as a shared level's would.
+
+        While one arm has nearly all the traffic, the `SHARED` test has too little to go on.
+        """
+        last, direction = self.clock["direction"].item(), np.sign(self.pooled[_ERRORS, lane])
+        self.clock["direction"] = direction
+        is_plausible = self.spans[lane] < _LONGEST_LEVEL and self.agreement[SHARED, lane] > 0
+        return bool(is_plausible and direction == -last)
 
     def note_forgetting(self, kept: Floats) -> None:
         """Each slot has kept this share of its rewards."""

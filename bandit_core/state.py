@@ -443,6 +443,9 @@ class State(Serializable):
             for name, power in zip(_CUT_COLUMNS, (1, 2), strict=True):
                 block[name][arm % LANES] += weight * (old**power - new**power)
 
+    def note_uneven_lag(self, lag: float) -> None:
+        """Low rewards now come up to about `lag` updates later than high ones."""
+
     def discount_early_extreme(self) -> None:
         """Deal with an extreme reward that came too soon to be cut, and cannot be recounted."""
 

@@ -29,7 +29,7 @@ _REFUTED = -3.0  # the evidence under which a term is taken away
 _JUMPS_PER_SLOT = 16  # the rewards must have had about so many, before a search can find anything
 _TRIED, _ADDED = 3, 3  # at most: sets of variables for one term, and terms in one search
 _KNOTS = {1: (3, 5, 9, 17, 33), 2: (LINE, 3, 4, 6, 8), 3: (LINE, 3, 4)}  # by count of variables
-_PENALTIES: Floats = 2.0 ** np.arange(-6, 14)
+_PENALTIES = np.logspace(-6, 13, 20, base=2)
 # In the rewards that a prior is first taken to be worth. A term that the penalty has all but
 # silenced could never be refuted.
 _LARGEST_DOUBTFUL_PENALTY = 16

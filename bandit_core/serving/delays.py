@@ -66,7 +66,11 @@ class Delays:
 
     def release(self, now: int) -> Iterator[tuple[Decision, float, int]]:
         """The rewards that have waited long enough, oldest first, each with its step."""
-        queue, latest = self._queue, now - self._wait()
+        queue, wait = self._queue, self._wait()
+        # Each release ages the others, so where high rewards are common they would go in bursts.
+        # So they follow a low reward, and get no further ahead than it.
+        latest = now - max(wait, _PATIENCE * self._last_age) if wait else now
+        latest = -1 if wait and self._highs else latest
         while queue and (queue[0][0] <= latest or len(queue) > MOST_HELD):
             step, _, name = heapq.heappop(queue)
             yield *self.held.pop(name), step
