@@ -236,12 +236,20 @@ class _Checker:
             ):
                 raise Broken("wrong outcomes", "a step gave a result that outcomes() does not list")
         self.rewards.append(step[1])
-        if game.is_over(step[0]) and game.return_range != Game.return_range:
-            returns = np.zeros(game.players)
-            for rewards in reversed(self.rewards):
-                returns = rewards + game.discount * returns
-                if (abs(returns.clip(*game.return_range) - returns) > 1e-9).any():
-                    raise Broken("wrong range", f"the returns {returns} are outside return_range")
+        if game.is_over(step[0]):
+            self._check_returns(game)
+
+    def _check_returns(self, game: PythonGame) -> None:
+        """What the game declares of its returns, from each state of a finished game."""
+        returns, total = np.zeros(game.players), game.constant_sum
+        if game.return_range == Game.return_range and total is None:
+            return
+        for rewards in reversed(self.rewards):
+            returns = rewards + game.discount * returns
+            if (abs(returns.clip(*game.return_range) - returns) > 1e-9).any():
+                raise Broken("wrong range", f"the returns {returns} are outside return_range")
+            if total is not None and abs(returns.sum() - total) > 1e-4 * abs(returns).sum() + 1e-9:
+                raise Broken("wrong sum", f"the returns {returns} do not add up to constant_sum")
 
     def _sample(self, state: AnyState, action: AnyAction, seed: int) -> _Step:
         step = self.rules.step if self.is_plain else self.game.advance

@@ -60,12 +60,16 @@ class Lake:
 def test_every_rule_finds_the_optimal_action(rule):
     nim = make_game(NIM).rules
     assert [decide(nim, 20_000, (n, 0), policy=rule()).action for n in (15, 14, 13)] == [3, 2, 1]
-    for seed in range(6):
-        game = Process(seed)
+    for number in range(6):
+        game = Process(number)
         values = value_iteration(game.chances, game.rewards, game.discount)[0]
         actions = [Search(game, rule(), n).run(game.initial_state(), 3000).action for n in range(5)]
-        # A mean is not yet a maximum at this budget, so a near tie may go either way.
-        assert np.median(values[actions]) > values.max() - 0.15
+        if number == 2:
+            # Its two best moves are 0.13 apart, and the mean of the less visited one lags its value
+            # by about 0.4. Only Bellman's back-up is sure to tell them apart, in the next test.
+            assert values.argmin() not in actions
+        else:
+            assert actions.count(values.argmax()) >= 3
     lake = Lake()
     values = lake_values(lake.env, lake.discount, steps=4)
     for state in (9, 10, 13, 14):
@@ -87,6 +91,10 @@ def test_the_best_search_has_the_values_of_value_iteration():
         result = Search.best(game, seed=0).run(0, 1500)
         assert result.value == pytest.approx(values.max(), abs=0.25)
         assert values[result.action] > values.max() - 0.1
+    near_tie = Process(2)
+    values = value_iteration(near_tie.chances, near_tie.rewards, near_tie.discount)[0]
+    for seed in range(5):
+        assert Search.best(near_tie, seed=seed).run(0, 3000).action == values.argmax()
     lake = Lake()
     lake.horizon = 8
     result = Search.best(lake, seed=0).run(9, 20_000)
@@ -325,6 +333,7 @@ def mutating(state, action, rng):
         ({"evaluate": lambda state: [0] * (1 + state)}, "wrong evaluation", 2),
         ({"outcomes": lambda s, a: [(1, min(s + 1, 3), [0])]}, "wrong outcomes", 4),
         ({"return_range": (1, 2)}, "wrong range", 5),
+        ({"constant_sum": 1}, "wrong sum", 5),
     ],
 )
 def test_the_checker_names_the_fault_and_the_moves(changes, kind, moves):

@@ -1,13 +1,18 @@
 """Proofs and back-ups outside duels, against backward induction."""
 
 import itertools
+import random
 
+import gymnasium
 import pytest
 from support.decision_processes import Tree
 from support.random_trees import RandomGraph, RandomLadder
 
 from bandit_core import PUCT
+from games import Game
 from uct import Search
+from uct.planning import Planner
+from uct.search.options import Options
 
 PRUNED = {"solver": True, "prune": True, "transpositions": True, "reuse": True}
 
@@ -116,6 +121,46 @@ def test_the_best_return_gives_way_to_the_mean_wherever_chance_is(wait, informed
         result = search.run((), 500)
         assert (result.move, result.value) == ("safe", pytest.approx(1))
         assert result.moves[1].mean < -3
+
+
+class Throttle(gymnasium.Env):
+    """The first action's sign chooses 1 at once, or the lottery's ticket after 15 steps."""
+
+    action_space, observation_space = gymnasium.spaces.Box(-1, 1), gymnasium.spaces.Discrete(20)
+
+    def __init__(self, draw):
+        self.draw, self.time = draw, 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time = 0
+        return 0, {}
+
+    def step(self, action):
+        if self.time == 0 and action[0] < 0:
+            return 0, 1, True, False, {}
+        self.time += 1
+        prize = self.time == 15 and (2 if self.draw(self) < 0.1 else -10)
+        return self.time, prize, bool(prize), False, {}
+
+
+@pytest.mark.parametrize("draw", [lambda env: env.np_random.random(), lambda _: random.random()])
+def test_a_planner_knows_of_chance_that_only_its_playouts_meet(draw):
+    result = Planner(Throttle(draw), discount=1, seed=0).think()
+    assert (result.action[0] < 0, result.value) == (True, pytest.approx(1))
+
+
+def test_the_best_return_is_refused_where_playouts_cannot_be_watched():
+    class Informed(Game):
+        players, has_informed_playout = 1, True
+
+    usual = Search.__init__.__kwdefaults__
+    with pytest.raises(ValueError, match="best_return would not see chance"):
+        Options.of(Informed(), PUCT(), usual | {"best_return": True, "informed": True}, usual)
+    game = Lottery(30)
+    game.playout = lambda state, rng, steps: [2 if rng.random() < 0.1 else -10]
+    with pytest.raises(ValueError, match="no playout of its own"):
+        Search.best(game, best_return=True)
 
 
 def test_without_chance_the_best_return_is_kept_from_a_playout():

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..game import AnyAction, AnyState
 from .gym_copies import Copies, Env, Snapshot, flat_mask
+from .hidden_chance import draws_at_random
 
 _OVERSHOOT = 0.25  # of a range, at each end. The best control is often the most or the least
 _HELD_STEPS = 8  # on average
@@ -29,6 +30,7 @@ class ContinuousEnvironment(Copies):
         is_box = isinstance(space, gymnasium.spaces.Box) and space.is_bounded()
         self._is_quick = is_box and np.issubdtype(space.dtype, np.floating)
         self._last_action: AnyAction = None
+        self._has_drawn = False  # in a playout
         super().__init__(env, discount)
 
     def is_over(self, state: Snapshot) -> bool:
@@ -47,9 +49,24 @@ class ContinuousEnvironment(Copies):
     def _allowed_by(self, mask: list[bool]) -> Sequence[int]:
         return tuple(mask)
 
+    def step(
+        self, state: Snapshot, action: AnyAction, rng: np.random.Generator
+    ) -> tuple[Snapshot, tuple[float]]:
+        if self._has_drawn:
+            rng.random()  # the search watches only steps, and `best_return` has to know of chance
+        return super().step(state, action, rng)
+
     def playout(self, state: Snapshot, rng: np.random.Generator, steps: int) -> tuple[float]:
         self._last_action = state.cause and state.cause.action
-        return super().playout(state, rng, steps)
+        if self._has_drawn:
+            return super().playout(state, rng, steps)
+        returns = []
+
+        def play(watched: np.random.Generator) -> None:
+            returns.append(self.random_return(self.thaw(state, watched), state.allowed, rng, steps))
+
+        self._has_drawn = draws_at_random(play)
+        return (returns[0],)
 
     def sample_action(self, state: Snapshot, rng: np.random.Generator) -> AnyAction:
         return self.random_action(state.allowed, rng)

@@ -47,7 +47,7 @@ from .information_sets import ByAvailability, ChooseAvailable, InformationSets
 from .max_n import MaxN
 from .memory import TreeMemory
 from .network import Network
-from .options import Options
+from .options import Options, has_evaluate
 from .parallel import DeferredMean, Threads, VirtualLoss, new_pending
 from .path import new_paths
 from .power_mean import PowerMean, ScaledPowerMean
@@ -310,14 +310,16 @@ def _evaluator(
     if options.best_return and isinstance(transition, Chance):
         watch = ChanceWatch(transition.draws, transition.outcomes.has_met_chance)
     learns = options.informed and not game.has_informed_playout
+    # A continuous environment's playouts hold their actions, and watch for chance themselves.
+    is_uniform = game.plays_at_random and not (game.samples_actions and game.has_own_playout)
     # A playout that the search cannot see into would tell RAVE nothing.
     if learns or (trace and is_general and game.plays_at_random and not options.informed):
         rollout = Mast(
             *parts, *mast_memory(game.players, _MAST_CANDIDATES if options.informed else 1), watch
         )
-    elif isinstance(watch, ChanceWatch) and not (game.has_own_playout or options.informed):
+    elif isinstance(watch, ChanceWatch) and is_uniform:
         rollout = WatchedRollout(*parts, watch, game.samples_actions)
-    elif isinstance(game, PlacesGame) and hasattr(getattr(game.facts, "rules", None), "evaluate"):
+    elif isinstance(game, PlacesGame) and has_evaluate(game.facts):
         rollout = Estimate(*parts, Bounds.of(game))
     else:
         rollout = (InformedRollout if options.informed else Rollout)(*parts)

@@ -129,6 +129,9 @@ def _faults_with_game(game: Game, given: Mapping[str, object]) -> Iterator[Value
     for name, others in _EXCLUDES.items():
         for other in filter(on.__contains__, others if name in on else ()):
             yield Unsuited(f"{name} cannot be given together with {other}", name, other)
+    if {"best_return", "informed"} <= on and game.has_informed_playout:
+        message = "best_return would not see chance in this game's informed playouts"
+        yield Unsuited(message, "informed", "best_return")
     for name in ("power", "entropy", "root") if game.shares_one_point else ():
         if name in on and "threads" in on:
             yield Unsuited(f"{name} needs threads=1 in a Duel, where threads share one tree")
@@ -199,6 +202,10 @@ def _defines(game: Game, method: str) -> bool:
     return getattr(type(game), method, None) not in (getattr(Duel, method), None)
 
 
+def has_evaluate(game: Game) -> bool:
+    return isinstance(game, PythonGame) and hasattr(game.rules, "evaluate")
+
+
 def _can_prune(game: Game) -> bool:
     if isinstance(game, PythonGame):
         return game.return_range[1] < math.inf
@@ -247,7 +254,10 @@ _NEEDS: dict[str, tuple[Callable[[Game], bool], str]] = {
         lambda game: game.has_informed_playout or game.plays_at_random,
         "random playouts to replace: this game's own playout or evaluate is always used",
     ),
-    "best_return": (lambda game: game.players == 1, "a game for one player"),
+    "best_return": (
+        lambda game: game.players == 1 and (game.plays_at_random or has_evaluate(game)),
+        "a game for one player, with no playout of its own, in which chance would go unseen",
+    ),
     "widening": (lambda game: game.samples_actions, "a game that has sample_action(state, rng)"),
     "bellman": _NOT_A_DUEL,
     "horizon": _NOT_A_DUEL,
