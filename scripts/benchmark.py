@@ -38,6 +38,7 @@ MODULES = {
     "bandits": "bandit-speed bandit-regret small-sets",
     "serving": "serving",
     "defaults": "auto starvation",
+    "adaptation": "adaptation",
     "images": "images",
     "coverage": "coverage",
     "tournaments": "tournaments",

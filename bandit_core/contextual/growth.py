@@ -57,11 +57,18 @@ def grown(model: Model) -> Model:
     # The work grows with the rows, and so does the wait: that keeps the cost for each reward level.
     wait = max(count / 3 if is_promising else count, features.filled / 8, FIRST_SEARCH / 2)
     features.clock["wait"] = wait
+    return _with_room(model, min(features.filled + int(wait), most_rows(features.inputs)))
+
+
+def _with_room(model: Model, rows: int) -> Model:
+    """The model, able to remember so many rows if they could be of use."""
+    features = _features(model)
+    if rows <= len(features.rows):
+        return model
     variables = variables_of(features, model.scaler)
     if len(variables) == 1 and variables[0].values is None:  # a lone category has nothing to cross
         return model
-    roomier = _features(model).with_room_for(features.filled + int(wait))
-    return model if roomier is model.features else replace(model, features=roomier)
+    return replace(model, features=features.with_room_for(rows))
 
 
 def _searched(model: Model) -> tuple[Model, bool]:

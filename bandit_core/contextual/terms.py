@@ -122,9 +122,7 @@ class GrowingFeatures(LinearFeatures):
         return replace(self, width=self.inputs + len(terms) + 1, factors=factors, terms=terms)
 
     def with_room_for(self, rows: int) -> Self:
-        """A copy that can remember so many rows, within the limits; or itself, if it can."""
-        if min(rows, most_rows(self.inputs)) <= len(self.rows):
-            return self
+        """A copy that can remember at least so many rows, within the limits."""
         larger = self.new(self.inputs, len(self.terms), max(rows, 4 * len(self.rows)))
         larger.keep_arms(self, np.arange(self.slots.max() + 1))
         return larger
