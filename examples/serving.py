@@ -9,7 +9,7 @@ queue carries them; in a real service it might be a message broker or a database
 
 # ruff: noqa: T201
 
-import csv
+import json
 import multiprocessing
 import random
 import sys
@@ -55,15 +55,12 @@ def run_a_day(bandit, model, log):
     ]
     for server in servers:
         server.start()
-    with log.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, ["arm", "reward", "probability", "sky", "degrees"])
-        writer.writeheader()
+    with log.open("w", encoding="utf-8") as file:
         for count in range(1, SERVERS * REQUESTS_EACH + 1):
             text, reward = outcomes.get(timeout=120)
             decision = Decision.from_json(text)
             bandit.update(decision, reward)
-            outcome = {"arm": decision.arm, "reward": reward, "probability": decision.probability}
-            writer.writerow(outcome | decision.context)
+            file.write(json.dumps(decision.to_dict() | {"reward": reward}) + "\n")
             if count % SAVE_EVERY == 0:
                 bandit.save(model)
     for server in servers:
@@ -74,12 +71,12 @@ def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     # The floor gives every arm a chance in every context, so the log can judge any policy.
     bandit = Bandit(Auto(), ARMS, floor=0.2)
-    run_a_day(bandit, folder / "model.npz", folder / "monday.csv")
+    run_a_day(bandit, folder / "model.npz", folder / "monday.jsonl")
     bandit.save(folder / "monday.npz")
-    run_a_day(bandit, folder / "model.npz", folder / "tuesday.csv")
+    run_a_day(bandit, folder / "model.npz", folder / "tuesday.jsonl")
 
     # Monday's bandit is judged on Tuesday's log, which it has not learnt from.
-    log = read_log(folder / "tuesday.csv", context=True)
+    log = read_log(folder / "tuesday.jsonl")
     print(f"Tuesday earned {log.rewards.mean():.3f} a request. In its place:")
     policies = {
         "always a coat": {"coat": 1},

@@ -41,6 +41,7 @@ MODULES = {
     "adaptation": "adaptation",
     "images": "images",
     "coverage": "coverage",
+    "verdicts": "verdicts",
     "tournaments": "tournaments",
 }
 PARTS = {part: module for module, parts in MODULES.items() for part in parts.split()}

@@ -248,7 +248,7 @@ def test_a_log_of_decisions_among_candidates():
 def test_the_serving_example(run, tmp_path):
     result = run(sys.executable, Path(__file__).parents[1] / "examples" / "serving.py", "shop")
     assert result.returncode == 0, result.stderr
-    assert len(read_log(tmp_path / "shop" / "tuesday.csv").arms) == 3000
+    assert len(read_log(tmp_path / "shop" / "tuesday.jsonl").arms) == 3000
     coat, umbrella, learnt = map(float, re.findall(r": ([\d.]+) \(", result.stdout))
     assert (coat, umbrella, learnt) == pytest.approx((0.237, 0.370, 0.48), abs=0.1)
 

@@ -195,6 +195,7 @@ def test_a_bandits_own_decisions_are_a_log(tmp_path, form):
     assert log.contexts.named == [row["context"] for row in rows]
     assert evaluate(log, lambda visitor: 1 if visitor["plan"] == "free" else 2).estimate.mean == 1
     assert evaluate(log, {"1": 1}, 0) == evaluate(log, {1: 1}, 0)
+    assert evaluate(pd.DataFrame(rows), {1: 1}, 0) == evaluate(log, {1: 1}, 0)
 
 
 FIRST = Decision("a", 0.5, {"zip": 75.0, "age": 30.0}, id="x").to_dict() | {"reward": 1}

@@ -12,13 +12,14 @@ from ..bandit import Bandit
 from ..compiled.memory import Floats
 from ..rule import Rule
 from ..rules.uniform import Uniform
+from ..serving.plain import is_frame
 from ..support import checks
 from ..user_values import Arm, Context
 from .checked_log import CheckedLog, Choices, Offers, contexts_in
 from .estimators import TAIL, Estimate, Weighted
 from .fixed_policies import Chances, choices_by_row, same_choices
 from .learners import FEWEST_RUNS, learning_runs
-from .logs import Log, TableLog
+from .logs import Log, TableLog, read_log
 from .reward_model import RewardModel
 
 #: The function is given a context, which is the user's own, and gives an arm or each arm's chance.
@@ -85,7 +86,7 @@ class Assessment(NamedTuple):
 
 
 def evaluate(
-    log: Log,
+    log: Log | Context,
     policy: Policy,
     seed: int | None = None,
     *,
@@ -95,6 +96,8 @@ def evaluate(
     at_random: bool = False,
 ) -> Evaluation:
     """Estimate the mean reward that `policy` would have earned in place of the logger.
+
+    `log` is a `Log`, or a pandas table that `read_log` can read with no options.
 
     A `Bandit`, a dict of each arm's chance, or a function from a context to such a dict or to an
     arm is held fixed, and so is `Uniform()`. Any other `Rule` starts blank and learns as it goes.
@@ -116,6 +119,7 @@ def evaluate(
     >>> evaluate(log, {"c": 1}).estimate.mean is None
     True
     """
+    log = read_log(log) if is_frame(log) else log
     first, *others = (
         assess(log, each, seed, candidates, reward_range, at_random)
         for each in ([policy] if against is None else [policy, against])
@@ -179,7 +183,8 @@ def _names_features(policy: Policy) -> bool:
 
 def _check_kinds(log: Log, policy: Policy, has_candidates: bool) -> None:
     if not isinstance(log, Log):
-        raise ValueError(f"expected a Log, as read_log gives, not {checks.shown(log)}")
+        kinds = "a pandas table, or a Log from read_log or Log.of"
+        raise ValueError(f"expected {kinds}, not {checks.shown(log)}")
     if isinstance(policy, type) or not (
         isinstance(policy, Rule | Bandit | Mapping) or callable(policy)
     ):

@@ -1,6 +1,7 @@
 """How often the 95% intervals of `table` and `evaluate` hold the truth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -24,35 +25,52 @@ _LOGGERS = {
     "`auto`": 0.0,
 }
 _FIXED = np.vstack([np.eye(_ARMS)[[0, -1]], np.ones(_ARMS) / _ARMS])
+_JUDGED = "fixed", "difference", "learner"
+
+#: An estimate's mean, low and high, and the truth.
+Found = tuple[float | None, float, float, float]
 
 
 def coverage(seed: int) -> Iterator[Line]:
     """A log that cannot tell is left out of the coverage, and counted in the last column."""
-    yield Headings(["rewards", "logger", "`table`", "fixed", "learner", "gave a figure"])
+    yield Headings(["rewards", "logger", "`table`", *_JUDGED, "gave a figure"])
     for name, problem in _PROBLEMS.items():
         means = _rounds(problem, seed)[0]
         learnt = _learning_curve(problem, seed + _LOGS)
         for title, logger in _LOGGERS.items():
             tables: list[bool] = []
-            fixed, learner = [], []
+            fixed: list[list[Found]] = [[] for _ in _FIXED]
+            differences, learner = [], []
             for run in range(seed, seed + _LOGS):
                 log = _log(problem, logger, run)
                 bandit = problem.new_bandit(Auto(), run)
                 bandit.update_many(log.arms, log.rewards)
                 tables += [row.low <= means[row.arm] <= row.high for row in bandit.table()]
-                for chances in _FIXED:
+                for chances, results in zip(_FIXED, fixed, strict=True):
                     found = evaluate(log, dict(enumerate(chances)), run)
-                    fixed.append((*found.estimate[:3], chances @ means))
+                    results.append((*found.estimate[:3], chances @ means))
+                gap = evaluate(log, {_ARMS - 1: 1}, run, against=dict(enumerate(_FIXED[-1])))
+                assert gap.over_other is not None
+                differences.append((*gap.over_other[:3], means[-1] - means.mean()))
                 found = evaluate(log, Auto(), run)
                 learner.append((*found.estimate[:3], learnt[(found.decisions or 1) - 1]))
-            shares = [float(np.mean(tables)), _covered(fixed), _covered(learner)]
-            told = float(np.mean([mean is not None for mean, *_ in fixed + learner]))
-            yield name, title, *(Figure(each, format=".0%") for each in (*shares, told))
+            told = np.mean([mean is not None for each in (*fixed, learner) for mean, *_ in each])
+            judged = map(_judged, (fixed, [differences], [learner]))
+            yield name, title, _share(np.mean(tables)), *judged, _share(told)
 
 
-def _covered(results: list[tuple[float | None, float, float, float]]) -> float:
-    held = [low <= truth <= high for mean, low, high, truth in results if mean is not None]
-    return float(np.mean(held or [True]))
+def _share(share: SupportsFloat) -> Figure:
+    return Figure(float(share), format=".0%")
+
+
+def _judged(policies: Sequence[Sequence[Found]]) -> list[Figure]:
+    """The coverage, and the median width over that which would just cover in 95% of the logs."""
+    held, ratios = [], []
+    for results in policies:
+        mean, low, high, truth = np.array([each for each in results if each[0] is not None]).T
+        held += list((low <= truth) & (truth <= high))
+        ratios.append(np.median(high - low) / (2 * np.quantile(abs(mean - truth), 0.95)))
+    return [_share(np.mean(held)), Figure(float(np.mean(ratios)), "x", ".1f")]
 
 
 def _rounds(problem: Problem, seed: int) -> tuple[np.ndarray, np.ndarray]:

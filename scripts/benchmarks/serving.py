@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 from vowpalwabbit import Workspace
 
 from bandit_core import Auto, Bandit, LinUCB, Rule, Thompson
@@ -30,6 +31,8 @@ def serving(seed: int) -> Iterator[Row]:
         ours = functools.partial(_our_step, rule, visitors, clicks)
         times = side_by_side(ours, functools.partial(_peers_step, visitors, clicks))
         yield ratio_row(f"decide + update, 10 features, 10 arms, {rule.name}", times, "µs")
+
+    yield from _many_decisions(visitors, clicks)
 
     catalogue = [_features("i", 3, 2, rng) for _ in range(_CATALOGUE)]
     offers = [
@@ -81,6 +84,18 @@ def _peers_step(visitors: list[Features], clicks: list[list[float]]) -> float:
         arm = draw(chances, die)
         learner.learn(f"{arm + 1}:{-paid[arm]}:{chances[arm]} {text}")
     return (time.process_time() - start) / len(visitors) * 1e6
+
+
+def _many_decisions(visitors: list[Features], clicks: list[list[float]]) -> Iterator[Row]:
+    """The peer is our own `decide`, in a loop over dicts that are ready."""
+    bandit = Bandit(Auto(), _ARMS, 0, floor=0.05)
+    bandit.simulate(np.array(clicks)[:, :_ARMS], visitors)
+    loop = functools.partial(cpu_seconds, lambda: [bandit.decide(each) for each in visitors], 0.3)
+    for form, given in ("list", visitors), ("DataFrame", pd.DataFrame(visitors)):
+        bandit.decide_many(given)
+        many = functools.partial(cpu_seconds, functools.partial(bandit.decide_many, given), 0.3)
+        times = side_by_side(many, loop).scaled(1e6 / len(visitors))
+        yield ratio_row(f"decide_many for a {form}, against a loop of decide", times, "µs")
 
 
 def _our_choice(
