@@ -2,6 +2,7 @@
 
 import collections.abc
 import contextlib
+import functools
 import sys
 import types
 import warnings
@@ -33,19 +34,20 @@ def imported(source, file):
         del sys.modules["generated_program"]
 
 
-@contextlib.contextmanager
-def _limited_memory():
-    """One line can take all memory, as `a.extend(iter(a))` does. Not every system has a limit."""
-    if not hasattr(psutil, "RLIMIT_AS"):
-        yield
-        return
-    process = psutil.Process()
-    before = process.rlimit(psutil.RLIMIT_AS)
-    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + _MOST_BYTES, before[1]))
-    try:
-        yield
-    finally:
-        process.rlimit(psutil.RLIMIT_AS, before)
+def _limit_memory():
+    """One line can take all memory, as `a.extend(iter(a))` does. Not every system has a limit.
+
+    Gives a function that lifts the limit. It runs no Python code, for which no memory may be left.
+    """
+    if sys.platform != "linux":
+        return tuple
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    lift = functools.partial(resource.setrlimit, resource.RLIMIT_AS, before)
+    most = psutil.Process().memory_info().vms + _MOST_BYTES
+    resource.setrlimit(resource.RLIMIT_AS, (most, before[1]))
+    return lift
 
 
 def _is_too_large(value):
@@ -86,11 +88,14 @@ def _error_of(function, n):
 
 def errors_of(source):
     """The share of the `INPUTS` that raise an error. None if the program is of no use."""
+    lift_limit = _limit_memory()
     try:
-        with _limited_memory(), imported(source, "<generated>") as module:
+        with imported(source, "<generated>") as module:
             errors = [_error_of(module.program, n) for n in INPUTS]
     except (_Unusable, Exception):
         return None
+    finally:
+        lift_limit()
     if any(type(error) is NameError and "free variable" not in str(error) for error in errors):
         return None
     return sum(error is not None for error in errors) / len(INPUTS)
