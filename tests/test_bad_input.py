@@ -28,7 +28,7 @@ from uct.cli.standings import as_dict
 from uct.go.sgf import read_sgf
 from uct.models import GameModel, model
 from uct.quality import read_positions
-from uct.search.options import Options
+from uct.search.options import Options, Unsuited
 from uct.training import Checkpoint, checkpoint
 
 STORED = Path(__file__).parent / "stored"
@@ -55,7 +55,7 @@ def used_or_refused():
     except OSError as error:
         assert error.filename
     except ValueError as error:
-        assert type(error) is ValueError, "a library's own words"
+        assert type(error) in (ValueError, Unsuited), "a library's own words"
         assert str(error).isprintable()
         assert len(str(error)) < 1000
 

@@ -48,7 +48,7 @@ class Detector:
         bits = own_bits(seed)
         self.rng, self._counted_rng = np.random.Generator(bits), CountedGenerator(bits)
         self._draws, self._next_review = draw_count(), 0.0
-        self._readings: dict[int, object] | None = None
+        self._readings: dict[int, int] | None = None
 
     def step(self, state: AnyState, action: AnyAction) -> tuple[AnyState, bool]:
         """What the game's `step` gives, and whether that was by chance. `state` may change."""
@@ -89,8 +89,9 @@ class Detector:
         if self.trusts_nothing or not self._readings or (began < self._next_review and not is_last):
             return
         watched = set(map(id, self._suspects))
-        others = (each for each in live_generators() if id(each) not in watched)
-        if moved := [each for each in others if reading_of(each) != self._readings.get(id(each))]:
+        changed = {key for key, _ in _readings().items() - self._readings.items()} - watched
+        if changed:
+            moved = [each for each in live_generators() if id(each) in changed]
             self._suspects, self._restarts = self._suspects + moved, self._restarts + 1
             if self._restarts == _MOST_RESTARTS or len(self._suspects) > _MOST_SUSPECTS:
                 self.trusts_nothing, self._suspects = True, []
@@ -119,5 +120,6 @@ def has_own_chance(rules: AnyRules, state: AnyState, work: Callable[[], object])
     return holds_generator(rules, state) or draws_at_random(lambda rng: work())
 
 
-def _readings() -> dict[int, object]:
-    return {id(each): reading_of(each) for each in live_generators()}
+def _readings() -> dict[int, int]:
+    """Only a hash of each is kept, since the cap on a search's memory has no room for copies."""
+    return {id(each): hash(reading_of(each)) for each in live_generators()}
