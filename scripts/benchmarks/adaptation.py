@@ -168,66 +168,73 @@ def ids(rng: Generator) -> Rounds:
     return _clicks(rng, _named(id=publisher.astype(str)), means)
 
 
-def hours(rng: Generator) -> Rounds:
-    """Each of 3 arms sells best at its own time of day; lognormal amounts."""
-    hour, peaks = rng.uniform(0, 24, 12_000), rng.uniform(0, 24) + np.array([0, 8, 16])
-    rates = 0.08 + 0.06 * np.cos((hour[:, None] - peaks) * np.pi / 12)
-    contexts, _, buys, _, _ = _clicks(rng, _named(hour=hour, other=rng.normal(size=12_000)), rates)
-    return Rounds(contexts, 40 * rates, buys * 40 * rng.lognormal(-0.125, 0.5, rates.shape))
-
-
-def ring(rng: Generator) -> Rounds:
-    """3 arms suit 3 distances from a point in 2 of 8 numbers, in large units."""
-    rows = rng.normal(size=(10_000, 8))
-    band = np.digitize(np.hypot(rows[:, 2], rows[:, 5]), [0.9, 1.5])
-    return _clicks(rng, _numbers(5000 + 300 * rows), 0.15 + 0.25 * np.eye(3)[band])
-
-
-def slopes(rng: Generator) -> Rounds:
-    """The effect of a skewed income differs among 4 regions."""
-    income, region = rng.normal(size=10_000), rng.integers(4, size=10_000)
-    means = _chance(rng.normal(0, 0.8, (4, 3))[region] * income[:, None] - 1.5)
-    return _clicks(rng, _named(income=np.exp(10 + income / 2), region=region.astype(str)), means)
-
-
-def hidden_cross(rng: Generator) -> Rounds:
-    """2 of 6 categories act together, at rates of 2% to 20%."""
-    values = rng.integers([[3], [4], [2], [5], [4], [3]], size=(6, 20_000))
-    contexts = _named(**{f"c{place}": column.astype(str) for place, column in enumerate(values)})
-    return _clicks(rng, contexts, rng.uniform(0.02, 0.2, (4, 3, 3))[values[1], values[5]])
-
-
-def new_tastes(rng: Generator) -> Rounds:
-    """The rates of 4 arms in 5 segments are drawn again twice."""
-    segment, era = rng.integers(5, size=18_000), np.arange(18_000) // 6000
-    means = rng.uniform(0.05, 0.4, (3, 5, 4))[era, segment]
-    return _clicks(rng, _named(segment=segment.astype(str)), means)
-
-
-def waves(rng: Generator) -> Rounds:
-    """4 rates rise and fall slowly, each in its own time."""
-    time = np.arange(30_000)[:, None] / rng.uniform(15_000, 40_000, 4) + rng.random(4)
-    return _clicks(rng, None, 0.12 + 0.07 * np.sin(2 * np.pi * time))
-
-
 def busy_hours(rng: Generator) -> Rounds:
     """6 rates rise and fall together, so there is nothing to forget."""
     level = 1 + 0.5 * np.sin(2 * np.pi * np.arange(20_000)[:, None] / 2500)
     return _clicks(rng, None, level * rng.uniform(0.08, 0.16, 6))
 
 
-def sums(rng: Generator) -> Rounds:
-    """The effects of 2 categories and a number add up, so there is nothing to find."""
-    (a, b), x = rng.integers([[3], [6]], size=(2, 10_000)), rng.uniform(-1, 1, (10_000, 1))
-    means = rng.uniform(0.05, 0.2, (3, 4))[a] + rng.uniform(0, 0.15, (6, 4))[b]
-    contexts = _named(a=a.astype(str), b=b.astype(str), x=x[:, 0])
-    return _clicks(rng, contexts, means + x * rng.uniform(-0.05, 0.05, 4))
+def prices(rng: Generator) -> Rounds:
+    """4 prices; a visitor buys below a limit that rises with a skewed income."""
+    income, asked = rng.lognormal(10.5, 0.6, 12_000), np.array([10, 20, 35, 60])
+    rates = 0.3 * _chance(4 * np.log(income[:, None] / 1400 / asked))
+    contexts, _, buys, _, _ = _clicks(rng, _named(income=income, page=rng.random(12_000)), rates)
+    return Rounds(contexts, rates * asked, buys * asked)
+
+
+def shops(rng: Generator) -> Rounds:
+    """Each of 6 arms sells near its own place on a map."""
+    places, centres = rng.random((14_000, 2)), rng.random((6, 2))
+    means = 0.03 + 0.35 * np.exp(-((places[:, None] - centres) ** 2).sum(axis=2) / 0.06)
+    return _clicks(rng, _named(north=48 + places[:, 0], east=2 + places[:, 1]), means)
+
+
+def weekdays(rng: Generator) -> Rounds:
+    """3 arms, with a rate for each day and membership, beside 3 idle features."""
+    day, member, *idle = rng.integers([[7], [2], [4], [9]], size=(4, 25_000))
+    texts = {"day": day.astype(str), "browser": idle[0].astype(str), "city": idle[1].astype(str)}
+    contexts = _named(member=member > 0, visits=rng.poisson(3, 25_000), **texts)
+    return _clicks(rng, contexts, rng.beta(3, 17, (7, 2, 3))[day, member])
+
+
+def young_on_phones(rng: Generator) -> Rounds:
+    """One of 3 arms wins only among the young on phones."""
+    age, device = rng.uniform(16, 75, 10_000), rng.choice(["phone", "desk", "tablet"], 10_000)
+    means = np.tile([0.16, 0.1, 0.08], (10_000, 1))
+    means[(age < 35) & (device == "phone"), 2] = 0.45
+    return _clicks(rng, _named(age=age, device=device, score=rng.normal(size=10_000)), means)
+
+
+def fatigue(rng: Generator) -> Rounds:
+    """8 rates each fade at their own pace."""
+    ages = np.arange(40_000)[:, None] / rng.uniform(8000, 80_000, 8)
+    return _clicks(rng, None, rng.uniform(0.05, 0.25, 8) * np.exp(-ages))
+
+
+def reversal(rng: Generator) -> Rounds:
+    """Normal rewards, linear in 4 numbers; 2 of 5 arms' weights change sign once."""
+    rows, weights = rng.normal(size=(12_000, 4)), rng.normal(0, 3, (4, 5))
+    means = rows @ weights
+    means[rng.integers(4000, 8000) :, :2] *= -1
+    return Rounds(_numbers(rows), 100 + means, 100 + means + rng.normal(0, 15, means.shape))
+
+
+def straight(rng: Generator) -> Rounds:
+    """Normal rewards, linear in 20 numbers, so there is nothing to find."""
+    rows = rng.normal(size=(8000, 20))
+    means = rows @ rng.normal(0, 0.1, (20, 5))
+    return Rounds(_numbers(rows), means, means + rng.normal(size=means.shape))
+
+
+def still(rng: Generator) -> Rounds:
+    """20 fixed rates, so there is nothing to forget."""
+    return _clicks(rng, None, np.tile(rng.beta(6, 54, 20), (50_000, 1)))
 
 
 Problems = tuple[Callable[[Generator], Rounds], ...]
 TARGETED: Problems = (
-    *(xor, crossed, age_bands, switch, drift, late_zeros, batched_plain, batched),
+    *(xor, crossed, age_bands, switch, drift, busy_hours, late_zeros, batched_plain, batched),
     *(wheel, rare, pareto, ids),
 )
-#: No constant of `Auto` was chosen by these.
-UNSEEN: Problems = hours, ring, slopes, hidden_cross, new_tastes, waves, busy_hours, sums
+#: These were written after `Auto`'s constants had been chosen.
+UNSEEN: Problems = prices, shops, weekdays, young_on_phones, fatigue, reversal, straight, still
