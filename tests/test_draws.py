@@ -204,6 +204,7 @@ class CallTheDie:
         return table, [float(action == (table.dice.randint(6) + 6 * others) % 6)]
 
 
+@pytest.mark.filterwarnings("ignore:CallTheDie starts at random")
 def test_a_generator_in_the_state_cannot_be_foreseen_and_none_is_advanced():
     game, table = CallTheDie(), Table(np.random.RandomState(0))
 

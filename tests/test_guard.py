@@ -538,10 +538,10 @@ def test_the_first_checks_end_in_time_whatever_the_game(sabotage, monkeypatch):
 def test_best_chooses_the_same_settings_without_the_interpreter(monkeypatch):
     plain = runpy.run_path(str(EXAMPLES / "pig.py"))["Pig"]
     game = games.as_game(games.compiled(type("Pig", (plain,), {}))())
-    expected = strongest_settings(games.as_game(plain()), "none", None, {})
+    expected = strongest_settings(games.as_game(plain()), {"model": "none"}, lambda given: None)
     first_check.checked_program(game)
     monkeypatch.setattr(games.PythonGame, "advance", None)
-    assert strongest_settings(game, "none", None, {}) == expected
+    assert strongest_settings(game, {"model": "none"}, lambda given: None) == expected
 
 
 HANGING = """
