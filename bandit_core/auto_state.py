@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .change import MOST_ARMS, Change
+from .change import ASIDE, MOST_ARMS, Change
 from .compiled import inline
 from .compiled.lanes import LANES, Lanes, load, maximum, store
 from .compiled.memory import Floats, Integers
@@ -23,8 +23,6 @@ from .contextual.terms import MOST_INPUTS, GrowingFeatures
 from .rule import Block, Rule
 from .state import ContextualState, Settings, State
 
-#: The parts of an arm's sums that are set aside: what it has forgotten, and what the level paid.
-ASIDE = ("aside_count", "aside_total", "aside_deviation")
 _LAGS_TO_HALF_BONUS = 20
 
 

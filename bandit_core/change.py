@@ -43,6 +43,8 @@ from .support.serialization import Serializable, status
 from .tally import NO_STEP
 
 SHARED, OVERALL, OWN = range(3)
+#: The parts of an arm's sums that are set aside: what it has forgotten, and what the level paid.
+ASIDE = ("aside_count", "aside_total", "aside_deviation")
 #: Arms, or candidates, beyond this many share their sums of errors.
 MOST_ARMS = 256
 _SHORTEST_SPAN, _SPAN_RATIO = 24.0, 3.0  # in rewards

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..auto_state import ASIDE
+from ..change import ASIDE
 from ..compiled import inline
 from ..compiled.lanes import Lanes, store
 from ..contextual.features import Features

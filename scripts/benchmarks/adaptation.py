@@ -73,7 +73,7 @@ def _numbers(rows: Floats) -> list[dict[str, object]]:
 
 
 def _clicks(rng: Generator, contexts: list[dict[str, object]] | None, means: Floats) -> Rounds:
-    return Rounds(contexts, means, 1.0 * (rng.random(means.shape) < means))
+    return Rounds(contexts, means, (rng.random(means.shape) < means).astype(float))
 
 
 def _chance(log_odds: Floats) -> Floats:
