@@ -238,17 +238,32 @@ class Tally(Serializable):
         return int(row)
 
     def open(self) -> None:
-        """Begin a period, if need be by merging the two neighbours that are shortest."""
+        """Begin a period, if need be by merging two neighbours that are short and alike.
+
+        Merged across a change, an arm that was played before it would be compared with one after.
+        """
         clock = self.clock[0]
         if clock["last"] == len(self.periods) - 1:
             shortest, least = 0, math.inf
             for row in range(clock["last"]):
                 length = self.periods[row]["faded"] + self.periods[row + 1]["faded"]
+                length *= 1 + self.unlikeness(row)
                 if length < least:
                     shortest, least = row, length
             self.merge(shortest)
         clock["last"] += 1
         self.periods[clock["last"]]["first"] = clock["updates"]
+
+    def unlikeness(self, row: int) -> float:
+        """The squared gap between a period's mean and the next one's, over its variance."""
+        count = total = next_count = next_total = squares = 0.0
+        for arm in range(len(self.usual)):
+            one, two = self.sums[row, arm], self.sums[row + 1, arm]
+            count, total = count + one[COUNT], total + one[TOTAL]
+            next_count, next_total = next_count + two[COUNT], next_total + two[TOTAL]
+            squares += one[SQUARES] + two[SQUARES]
+        scale, gap = squares * count * next_count, total * next_count - next_total * count
+        return gap * gap / scale if scale > 0 else 0.0
 
     def merge(self, first: int) -> None:
         """Add the row after `first` to it, and move the later ones up."""

@@ -53,6 +53,15 @@ def test_equal_arms_seldom_get_a_winner_however_often_it_is_asked(case):
     assert np.mean([any(each.winner is not None for each in run) for run in runs]) <= 0.05
 
 
+def test_a_shared_rise_makes_no_winner_long_afterwards_when_periods_have_been_merged():
+    paid = clicks(np.where(np.arange(40_000) < 700, 0.1, 0.5)[:, None])
+    runs = [
+        looks(Bandit(Auto(), 2, seed), paid(np.random.default_rng(seed), 40_000))
+        for seed in range(200)
+    ]
+    assert np.mean([any(each.winner is not None for each in run) for run in runs]) <= 0.05
+
+
 @pytest.mark.parametrize("rule", [Auto(), Thompson()], ids=str)
 def test_the_better_arm_wins_and_the_intervals_and_the_regret_hold_throughout(rule):
     means, has_failed, is_settled = [0.1, 0.2], [], []

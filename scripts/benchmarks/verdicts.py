@@ -45,6 +45,10 @@ def _rising(rng: np.random.Generator, rounds: int) -> np.ndarray:
     return 1.0 * (rng.random((rounds, 2)) < np.where(np.arange(rounds) < 2000, 0.05, 0.3)[:, None])
 
 
+def _swinging(rng: np.random.Generator, rounds: int) -> np.ndarray:
+    return 1.0 * (rng.random((rounds, 2)) < 0.15 + 0.1 * np.sin(np.arange(rounds) / 400)[:, None])
+
+
 _EQUAL = {
     "2 at 5%": _Case([0.05] * 2),
     "2 at 5%, `thompson`": _Case([0.05] * 2, rule=Thompson()),
@@ -56,6 +60,7 @@ _EQUAL = {
         [100] * 2, lambda rng, rounds: rng.normal(100, [1, 20], (rounds, 2))
     ),
     "both rise from 5% to 30%": _Case([0, 0], _rising, is_steady=False),
+    "both swing between 5% and 25%": _Case([0, 0], _swinging, is_steady=False),
     "2 at 10%, with late zeros": _Case([0.1] * 2, late=0),
     "2 at 10%, with late sales": _Case([0.1] * 2, late=1, is_steady=False),
     "each is better in one context": _Case([0.12] * 2, loyal=[0.2, 0.4]),
