@@ -99,31 +99,36 @@ class AutoState(_Adaptive):
         bonus = load(block["estimate"]) - mean
         store(block["estimate"], mean + bonus * (1 / (1 + youth * youth)))
 
-    def estimate(self, block: Block, lane: int) -> tuple[float, float, float]:
-        """An arm's count and mean, and the variance of that mean's next error (0 if unknown)."""
+    def estimate(self, block: Block, lane: int) -> tuple[float, float, float, float]:
+        """An arm's count and mean, the reward to expect, and its variance (0 if unknown).
+
+        The posterior says what to expect: the mean of an arm that was picked for its luck would
+        fall time after time, as if the world had changed.
+        """
         count = block["count"][lane] - block["aside_count"][lane]
         if count < 1e-6:
-            return 0.0, 0.0, 0.0
+            return 0.0, 0.0, 0.0, 0.0
+        total = block["total"][lane] - block["aside_total"][lane]
         squares = max(block["deviation"][lane] - block["aside_deviation"][lane], 0.0)
-        noise = (squares + self.prior.jumps.credit()) / count * (1 + 1 / count)
-        return count, (block["total"][lane] - block["aside_total"][lane]) / count, noise
+        expected, noise = self.prior.next_reward(count, total, squares)
+        return count, total / count, expected, noise
 
     def teach(self, arm: int, reward: float) -> bool:
         block, lane = self.blocks[arm // LANES], arm % LANES
-        count, mean, noise = self.estimate(block, lane)
+        count, mean, expected, noise = self.estimate(block, lane)
         # An arm that has always paid the same has no part in the level.
         level = self.change.clock[0]["level"] if block["deviation"][lane] > 0 else 0.0
         whole = block["count"][lane]
         if count > 0:
             error, whole_error = reward - level - mean, reward - block["total"][lane] / whole
-            self.change.add(arm, arm, self.change.spans, error, noise, 0)
+            self.change.add(arm, arm, self.change.spans, reward - level - expected, noise, 0)
             block["aside_deviation"][lane] += _added(whole_error, whole) - _added(error, count)
         block["aside_total"][lane] += level
         return False
 
     def correct(self, arm: int, old: float, new: float, weight: float, age: int) -> bool:
         block, lane = self.blocks[arm // LANES], arm % LANES
-        count, mean, noise = self.estimate(block, lane)
+        count, mean, _, noise = self.estimate(block, lane)
         change, before = weight * (new - old), block["deviation"][lane]
         self.correct_sums(arm, old, new, weight, age)
         kept = change * self.change.weight_left(arm, age)

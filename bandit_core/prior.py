@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from .compiled.lanes import Lanes, maximum, sqrt
+from .compiled.lanes import LANES, Lanes, maximum, spread, sqrt, sum_of
 from .compiled.memory import Floats, Records
 from .noise import TOLERATED_NEGLECT, Jumps, prior_variances
 from .support.serialization import Serializable, status
@@ -45,6 +45,12 @@ class Prior(Serializable):
         credit = self.jumps.credit() * sqrt(maximum(neglect, 1))
         unseen = maximum(credit, fitted["weight"] * fitted["noise"])
         return fitted["mean"] + excess * share, sqrt(seen + unseen) * share
+
+    def next_reward(self, count: float, total: float, deviation: float) -> tuple[float, float]:
+        """The mean and variance of an arm's next reward."""
+        mean, width = self.posterior(spread(count), spread(total), spread(deviation), 0.0)
+        variance = sum_of(width * width) * (count + self.fitted[0]["weight"] + 1)
+        return sum_of(mean) / LANES, variance / LANES
 
     def fit(self, counts: Floats, totals: Floats, deviations: Floats) -> None:
         """Move toward the prior under which the arms' rewards are likeliest."""

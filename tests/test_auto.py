@@ -79,6 +79,16 @@ def test_nothing_grows_or_is_forgotten_where_a_still_line_is_the_truth(tmp_path)
     assert sum(has_grown) <= 2 and sum(has_forgotten) <= 1
 
 
+def test_the_fading_luck_of_many_arms_is_not_taken_for_a_change(tmp_path):
+    alarms = 0
+    for seed in range(10):
+        rng, bandit = np.random.default_rng(seed), Bandit(Auto(), 300, seed=seed)
+        bandit.simulate(1.0 * (rng.random((15_000, 1)) < rng.beta(2, 98, 300)))
+        arrays = stored(bandit, tmp_path)[1]
+        alarms += arrays["change.change_times"].any() or arrays["change.gains"].any()
+    assert alarms <= 3
+
+
 @pytest.mark.parametrize("has_contexts", [False, True])
 def test_a_new_best_arm_takes_over_and_the_counts_stay_whole(has_contexts):
     rng = np.random.default_rng(2)
