@@ -244,6 +244,8 @@ class Runner:
         given = self.inbox, batch.values, batch.stride, draws
         by_row = batch.starts, batch.stops, arms, probabilities
         decide = self._bind(kernels.decide_many, *given, *by_row)
+        if (frozen := self.state.frozen_for(len(arms))) is not self.state:
+            decide = partial(decide.func, Pinned(frozen))
         done, size = 0, 64
         while done < len(arms):
             start = perf_counter()
@@ -301,7 +303,7 @@ class Runner:
             moves = with_old != with_new
             blocks[name][moves] += weight * (with_new[moves] - with_old[moves])
 
-    def _bind(self, function: Callable[..., Answer], *examples: object) -> Callable[..., Answer]:
+    def _bind(self, function: Callable[..., Answer], *examples: object) -> partial[Answer]:
         # Every state that one runner adopts is of the same type, so a kernel is looked up once.
         if function not in self._kernels:
             self._kernels[function] = kernel(function, self.pinned, *examples)

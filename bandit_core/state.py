@@ -449,6 +449,10 @@ class State(Serializable):
     def discount_early_extreme(self) -> None:
         """Deal with an extreme reward that came too soon to be cut, and cannot be recounted."""
 
+    def frozen_for(self, choices: int) -> Self:
+        """The same state, not a copy, made quicker for so many choices with no reward between."""
+        return self
+
     def with_settings(self, settings: Settings) -> Self:
         """The same state, not a copy, with another floor or half-life."""
         state = replace(self, half_life=settings.half_life, floor=settings.floor)
@@ -580,6 +584,10 @@ class ContextualState(State):
             self.model.encode()
             return self.rule.stage_of(self.model, arm, self.choice().pulls, self.arm_count)
         return 0
+
+    def frozen_for(self, choices: int) -> Self:
+        model = self.model.frozen_for(choices)
+        return self if model is self.model else replace(self, model=model)
 
     def is_sound(self) -> bool:
         return super().is_sound() and self.model.is_sound()

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, stats
+from support.rules import slow
 
-from bandit_core import Auto, Bandit, Decision
+from bandit_core import Auto, Bandit, Decision, KernelLinRel, LinRel, OriginalLinRel
 from bandit_core.compiled import kernel
 from bandit_core.normal_chances import NormalChances
 
@@ -95,6 +96,17 @@ def test_arrays_are_decided_as_a_loop_would(shape):
     check_as_a_loop(bandit, contexts)
     bandit.simulate(rng.normal(size=(100, 3)), contexts)
     check_as_a_loop(bandit, contexts.tolist())
+
+
+@pytest.mark.parametrize(
+    "rule", [Auto(), *slow(LinRel(), OriginalLinRel(), KernelLinRel())], ids=str
+)
+def test_a_large_batch_has_the_chances_of_a_loop_from_the_frozen_regressions(rule):
+    bandit, rng = Bandit(rule, 11, seed=0, floor=0.1), np.random.default_rng(0)
+    rows = [{"x": rng.normal(), "y": rng.normal(), "c": str(rng.integers(9))} for _ in range(700)]
+    bandit.simulate(rng.random((700, 11)) * rng.random(11), rows)
+    assert bandit._runner.state.frozen_for(700).model.frozen.is_used()
+    check_as_a_loop(bandit, rows)
 
 
 def test_without_contexts_the_chances_follow_the_arms_that_wait():

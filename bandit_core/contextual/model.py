@@ -1,7 +1,7 @@
 """What a contextual rule knows: the way from a context to each arm's estimate and its variance."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..noise import TOLERATED_NEGLECT, Jumps, added_squares, prior_variances, su
 from ..support.serialization import Serializable, status
 from .effects import Effects
 from .features import Features, Progress
+from .frozen import FrozenRidge
 from .ridge import Ridge
 from .scaler import Scaler
 from .vectors import padded
@@ -27,7 +28,7 @@ class Model(Serializable):
     for each arm gives one regression for all. Either way each can have several `stages`.
     """
 
-    scratch = ("context", "scaled", "encoded", "outside")
+    scratch = ("context", "scaled", "encoded", "outside", "frozen")
 
     is_shared: bool
     stages: int
@@ -42,6 +43,7 @@ class Model(Serializable):
     scaled: Floats
     encoded: Floats  # each row's features
     outside: Floats  # for each row, the squared length of what its features cannot express
+    frozen: FrozenRidge = field(default_factory=FrozenRidge.new)
 
     @classmethod
     def new(
@@ -79,11 +81,19 @@ class Model(Serializable):
         ridge = self.ridge.new(len(self.ridge.slots), features.width, self.ridge.next_penalties[0])
         return self.with_features(features, ridge)
 
+    def frozen_for(self, contexts: int) -> Self:
+        """The same model, not a copy, for so many choices. It must not learn."""
+        is_simple = self.is_shared and self.stages == 1
+        frozen = FrozenRidge.of(self.ridge, contexts) if is_simple else None
+        return replace(self, frozen=frozen) if frozen else self
+
     def encode(self) -> None:
         """Make the features of the present context."""
         for row in range(self.effects.unpack(self.context)):
             self.scale(row)
             self.outside[row] = self.features.encode(self.scaled, self.encoded[row])
+        if self.frozen.is_used():
+            self.frozen.predict(self.encoded[0, : self.size()])
 
     def scale(self, row: int) -> None:
         self.scaler.apply(self.context[row], self.scaled)
@@ -102,9 +112,12 @@ class Model(Serializable):
 
     def predict(self, arm: int, stage: int) -> tuple[float, float]:
         """An arm's estimate in the encoded context, and its variance in units of the noise's."""
-        estimate, variance = self.ridge.predict(
-            self.slot(arm, stage), self.encoded[self.row(arm), : self.size()]
-        )
+        if self.frozen.is_used():
+            estimate, variance = self.frozen.estimates[arm], self.frozen.variances[arm]
+        else:
+            estimate, variance = self.ridge.predict(
+                self.slot(arm, stage), self.encoded[self.row(arm), : self.size()]
+            )
         effect, effect_variance = self.effects.predict(arm)
         return estimate + effect, variance + effect_variance + self.unexpressed(arm, stage)
 
@@ -120,10 +133,10 @@ class Model(Serializable):
 
     def unseen(self, arm: int, stage: int) -> float:
         """The part of the last prediction's variance that no reward has touched."""
-        unseen = self.ridge.unseen(
-            self.slot(arm, stage), self.encoded[self.row(arm), : self.size()]
-        )
-        return unseen + self.unexpressed(arm, stage)
+        slot, features = self.slot(arm, stage), self.encoded[self.row(arm), : self.size()]
+        if self.frozen.is_used():  # which leaves none of the work that this goes on from
+            self.ridge.predict(slot, features)
+        return self.ridge.unseen(slot, features) + self.unexpressed(arm, stage)
 
     def admit(self, arm: int, reward: float) -> None:
         """Add the present context and its reward to the scales, and encode it for `learn`."""
