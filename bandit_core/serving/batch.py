@@ -11,12 +11,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..compiled.memory import Floats
+from ..compiled.memory import Floats, Integers
 from ..contextual.effects import END
 from ..runner import Batch
 from ..state import LARGEST_FEATURE
 from ..user_values import Context
-from .plain import Features, columns_of, is_frame, rows_of
+from .plain import Features, is_frame, rows_of, values_of
 from .vocabulary import Keys
 
 Read = TypeVar("Read")
@@ -69,12 +69,25 @@ def _of_frame(keys: Keys, frame: Context) -> Batch | None:
     if len(blank) < len(frame.columns):
         return None
     contexts, slots = list(map(dict.copy, repeat(blank, len(frame)))), []
-    for key, values in zip(blank, columns_of(frame), strict=True):
-        if not (column := _read(keys, key, values)):
+    for key, (_, series) in zip(blank, frame.items(), strict=True):
+        if not (column := _read_series(keys, key, series)):
             return None
         slots += column.slots
-        deque(map(operator.setitem, contexts, repeat(key), column.plain or values), 0)
+        deque(map(operator.setitem, contexts, repeat(key), column.plain or ()), 0)
     return _batch(slots, contexts)
+
+
+def _read_series(keys: Keys, key: str, series: Context) -> _Column | None:
+    """What a column's type says need not be found out from its values."""
+    if series.dtype.name in ("str", "string"):
+        places, distinct = series.factorize()
+        return _of_distinct(keys, key, [*distinct.tolist(), None], places, is_plain=False)
+    values = values_of(series)
+    if isinstance(series.dtype, np.dtype) and series.dtype.char in "?bhilqBHILQfd":
+        column = _of_numbers(keys, key, values, series.to_numpy(float), is_plain=True)
+    else:
+        column = _read(keys, key, values)
+    return column and column._replace(plain=column.plain or values)
 
 
 def _of_dicts(keys: Keys, rows: Sequence[Context]) -> Batch | None:
@@ -130,11 +143,17 @@ def _read(keys: Keys, key: str, values: list[Context]) -> _Column | None:
         numbers = _floats([math.nan if x is None else x for x in values] if has_none else values)
     except (OverflowError, struct.error):
         return None
+    return _of_numbers(keys, key, values, numbers, kinds <= _PLAIN_NUMBERS)
+
+
+def _of_numbers(
+    keys: Keys, key: str, values: list[Context], numbers: Floats, is_plain: bool
+) -> _Column | None:
     has_gaps, plain = not np.abs(numbers).max() <= LARGEST_FEATURE, None
     if has_gaps and (np.abs(numbers) > LARGEST_FEATURE).any():
         return None
     gaps = np.flatnonzero(np.isnan(numbers)).tolist() if has_gaps else []
-    if not kinds <= _PLAIN_NUMBERS or any(values[row] is not None for row in gaps):
+    if not is_plain or any(values[row] is not None for row in gaps):
         plain = numbers.tolist()
         deque(map(operator.setitem, repeat(plain), gaps, repeat(None)), 0)
     if key in keys.numbers:
@@ -156,12 +175,15 @@ def _by_distinct_value(
         return None
     if not (found := set(map(type, numbered))) <= kinds:
         return None
-    distinct, plain = list(numbered), None
-    if np.str_ in found:
-        distinct = [None if value is None else str(value) for value in distinct]
-        plain = list(map(distinct.__getitem__, places.tolist()))
-    entries = keys.entries_of(key, distinct)
-    slots = zip_longest(*entries, fillvalue=math.nan)
+    distinct = [str(value) if type(value) is np.str_ else value for value in numbered]
+    return _of_distinct(keys, key, distinct, places, np.str_ not in found)
+
+
+def _of_distinct(
+    keys: Keys, key: str, distinct: list[Context], places: Integers, is_plain: bool
+) -> _Column:
+    plain = None if is_plain else np.array(distinct, object)[places].tolist()
+    slots = zip_longest(*keys.entries_of(key, distinct), fillvalue=math.nan)
     return _Column([_floats(slot)[places] for slot in slots], plain)
 
 

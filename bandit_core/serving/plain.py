@@ -41,7 +41,7 @@ def is_named(context: Context) -> bool:
 def rows_of(contexts: Context) -> list[Context] | None:
     """The rows of a pandas table or of a list of dicts and Nones. None for anything else."""
     if is_frame(contexts):
-        labels, columns = list(contexts.columns), columns_of(contexts)
+        labels, columns = list(contexts.columns), [values_of(each) for _, each in contexts.items()]
         rows = zip(*columns, strict=True) if columns else [()] * len(contexts)
         return [Row(labels, row) for row in rows]
     is_list = isinstance(contexts, list | tuple) or is_pandas(contexts)
@@ -54,18 +54,15 @@ def rows_of(contexts: Context) -> list[Context] | None:
     )
 
 
-def columns_of(frame: Context) -> list[list[Context]]:
-    """A pandas table's columns, with None for what is missing, and text for a `category`."""
-    columns = []
-    for _, column in frame.items():
-        if has_categories(column):
-            names = [*map(_category_name, column.cat.categories.tolist()), None]
-            columns.append(np.array(names, object)[column.cat.codes.to_numpy()].tolist())
-        elif column.hasnans:
-            columns.append(column.astype(object).where(column.notna(), None).tolist())
-        else:
-            columns.append(column.tolist())
-    return columns
+def values_of(column: Context) -> list[Context]:
+    """A pandas column, with None for what is missing, and text for a `category`."""
+    if has_categories(column):
+        names = [*map(_category_name, column.cat.categories.tolist()), None]
+        column = np.array(names, object)[column.cat.codes.to_numpy()]
+    elif column.hasnans:
+        column = column.astype(object).where(column.notna(), None)
+    values: list[Context] = column.tolist()
+    return values
 
 
 def has_categories(column: Context) -> bool:
