@@ -1,6 +1,7 @@
 """A game's chance is found wherever it comes from, and the search cannot foresee it."""
 
 import copy
+import gc
 import pickle
 import random
 import warnings
@@ -53,6 +54,13 @@ def test_a_draw_in_another_module_is_chance(source):
 @pytest.mark.parametrize("source", dice.GENERATORS)
 def test_a_draw_that_nearly_always_goes_one_way_is_chance_too(source):
     game = Bet(dice.GENERATORS[source], odds=1 - 1e-9)
+    assert not Search(game, seed=0, solver=True, prune=True).run("start", 100).proven
+
+
+@pytest.mark.parametrize("new", [random.Random, np.random.RandomState, np.random.default_rng])
+def test_a_generator_is_found_after_the_collector_was_frozen_as_the_commands_do(new):
+    game = Bet(new(0).random, odds=1 - 1e-9)
+    gc.freeze()
     assert not Search(game, seed=0, solver=True, prune=True).run("start", 100).proven
 
 

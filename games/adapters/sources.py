@@ -131,8 +131,9 @@ class _LiveGenerators:
         was_following, self._idle = self._idle < _IDLE_COLLECTIONS, 0
         if self._before_collection not in gc.callbacks:
             gc.callbacks.append(self._before_collection)
-        if not was_following:  # the global ones are named, as `gc.freeze` may have hidden them
-            self._note([*(draw.__self__ for draw in _GLOBAL_DRAWS), *_among_objects(None)])
+        if not was_following or gc.get_freeze_count():
+            gc.unfreeze()  # the collector does not list frozen objects
+            self._note(_among_objects(None))
         self._note(_among_objects(0))
         self._prune()
         return generators_among(list(self._found.values()))
@@ -172,7 +173,6 @@ def _among_objects(generation: int | None) -> list[object]:
     return found
 
 
-_GLOBAL_DRAWS: tuple[AnyRandom, ...] = random.random, np.random.rand
 live_generators: Callable[[], list[AnyRandom]] = _LiveGenerators()
 
 
