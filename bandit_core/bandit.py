@@ -31,6 +31,7 @@ from .serving.vocabulary import USER
 from .state import NO_ARM, WAITING, Settings
 from .summary import ArmSummary
 from .support import checks
+from .support.garbage import paused_collector
 from .tally import NO_PROBABILITY, NO_STEP
 from .user_values import Arm, Context
 from .verdict import Verdict, verdict
@@ -177,6 +178,7 @@ class Bandit:
             runner, arms, offered = self._present(context, available, candidates)
             return self._decide(runner, arms, offered, 0)[0]
 
+    @paused_collector()  # it would look through the new decisions again and again
     def decide_many(
         self,
         contexts: Context,

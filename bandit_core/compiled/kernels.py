@@ -13,6 +13,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
 
+from ..support.garbage import paused_collector
 from . import cache, compiler
 from .errors import explained
 from .fingerprint import Fingerprint
@@ -126,14 +127,12 @@ def _compile(
 @contextlib.contextmanager
 def _no_garbage_collection() -> Iterator[None]:
     """Looking through the compiler's millions of objects would take an eighth of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            _collect_garbage()
-            gc.enable()
+    with paused_collector() as was_on:
+        try:
+            yield
+        finally:
+            if was_on:
+                _collect_garbage()
 
 
 def _collect_garbage() -> None:
