@@ -261,7 +261,7 @@ def test_dead_stones_count_only_if_the_engines_agree(tmp_path, second_says, note
 
 
 def test_gnu_go_plays_and_its_games_export(uct, tmp_path):
-    spec = "gtp:gnugo --mode gtp --level 1 --chinese-rules --positional-superko"
+    spec = "gtp:gnugo --mode gtp --level 1 --chinese-rules --positional-superko --never-resign"
     try:
         command_line(spec)
     except ValueError:
