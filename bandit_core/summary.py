@@ -53,7 +53,24 @@ def table(
         is_known, *ends = _overall(runner.state, scale.is_bounded, confidence)
     means, low, high = (scale.restore(values).tolist() for values in ends)
     estimates = [mean if known else None for mean, known in zip(means, is_known, strict=True)]
-    return list(map(ArmSummary, arms, counts.tolist(), estimates, low, high))
+    rows = list(map(ArmSummary, arms, counts.tolist(), estimates, low, high))
+    return _with_steady_rewards(rows, runner, scale) if in_context else rows
+
+
+def _with_steady_rewards(
+    rows: list[ArmSummary], runner: Runner, scale: RewardScale
+) -> list[ArmSummary]:
+    """The interval of an arm that has always paid the same holds that amount.
+
+    The penalties are learnt from the other arms, so the model may have pulled it far toward them.
+    """
+    if isinstance(runner, NamedRunner) and runner.has_candidates:
+        return rows
+    counts, totals, squares = runner.state.true_sums()
+    for arm in np.flatnonzero((counts > 1) & (squares * counts <= 1e-18 * totals**2)).tolist():
+        row, paid = rows[arm], float(scale.origin + scale.unit * totals[arm] / counts[arm])
+        rows[arm] = row._replace(low=min(row.low, paid), high=max(row.high, paid))
+    return rows
 
 
 def tallied(runner: Runner, arms: Sequence[Arm]) -> tuple[Sequence[Arm], Floats, Floats]:
@@ -99,7 +116,7 @@ def overall(
     level = intervals.normal_quantile(confidence) ** 2
     given = sums, totals, found, float(scale.is_bounded), level, False
     kernel(sequential.describe, *given)(*given)
-    return rows_of(names, counts, found, scale)
+    return _with_steady_rewards(rows_of(names, counts, found, scale), runner, scale)
 
 
 def _overall(state: State, is_bounded: bool, confidence: float) -> _Estimates:

@@ -156,7 +156,7 @@ def test_a_difference_in_a_rare_branch_names_its_line_values_and_moves_and_stays
     [
         (InPlayout, {}, "the rewards"),
         pytest.param(InPlayout, {"informed": True}, "the rewards", marks=slow),
-        pytest.param(InEvaluate, {"informed": True}, "evaluate", marks=slow),
+        pytest.param(InEvaluate, {}, "evaluate", marks=slow),
         (InKey, {}, "key"),
         pytest.param(InPriors, {"priors": 1}, "priors", marks=slow),
         pytest.param(InOutcomes, {"solver": True}, "an outcome's rewards", marks=slow),
